@@ -61,12 +61,12 @@ def read_batch(table: Table, y: Any, sample_weight: Any, declared: Any = None) -
     codes = np.array([index.get(label, 0) for label in classes.tolist()], np.intp)[batch.codes]
     return Batch(batch.table, wanted, codes, batch.weights)
 
-# %% ../../nbs/classify/base.ipynb #55e89b41
-def require_rows(tallies: Tallies) -> None:
-    if not tallies.class_weights.any():
+# %% ../../nbs/classify/base.ipynb #b02b52b7
+def require_rows(class_weights: Array) -> None:
+    if not class_weights.any():
         raise ValueError("There are no rows to fit: X is empty, or every sample_weight is zero.")
 
-# %% ../../nbs/classify/base.ipynb #9febde80
+# %% ../../nbs/classify/base.ipynb #2fe7f3c8
 @dataclass(eq=False)
 class Model:
     "A prior and the likelihoods of every column."
@@ -103,12 +103,16 @@ class Model:
             part.add_to(joint, table)
         return joint
 
-    def contributions(self, table: Table) -> Array:
+    def cells(self, table: Table) -> Array:
         result = np.empty((table.n_rows, table.n_columns, len(self.prior)))
         for part in self.parts:
             for rows in blocks(table.n_rows, len(part.columns) * len(self.prior), 2**20):
                 result[rows, part.columns] = part.cells(table, rows)
         return result
+
+    def adjust(self, cells: Array, table: Table) -> Array:
+        "Each cell's part in the prediction, given its log-likelihoods."
+        return cells
 
     def details(self) -> dict[str, list[Any]]:
         "The last columns of the summary."
@@ -149,7 +153,7 @@ def check_new_rows(table: Table, model: Model) -> None:
                     f"{levels[codes[new][0]]!r}, and are skipped. It had {listing(part.index)}."
                 )
 
-# %% ../../nbs/classify/base.ipynb #1e590007
+# %% ../../nbs/classify/base.ipynb #19b5b5ef
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     "The methods of a fitted naive Bayes model."
 
@@ -213,9 +217,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         "Each cell's evidence for each class."
         model, table = self._model, self._read(X)
         names = [table.name(j) for j in range(table.n_columns)]
-        return Explanation(
-            model.log_prior.copy(), model.contributions(table), names, self.classes_, table
-        )
+        cells = model.cells(table)
+        skipped = ~cells.any(axis=2) & (np.array(list(self.likelihoods_.values())) != "multinomial")
+        prior = model.log_prior.copy()
+        return Explanation(prior, model.adjust(cells, table), names, self.classes_, skipped, table)
 
     def summary(self) -> Report:
         """A table of each column's family, class bandwidths, share missing and mean evidence.

@@ -20,11 +20,11 @@ def too_bent(table: Array, tolerance: float = 5e-4) -> Array:
     bent: Array = at_rows[:-1] | at_rows[1:]
     return bent
 
-# %% ../../nbs/classify/08_classifier.ipynb #25422b2c
+# %% ../../nbs/classify/08_classifier.ipynb #592ce72e
 def mix_with_pool(sums: Array, sizes: Array, z: Array) -> Array:
     "Guarded class densities at standardised points `z`. The classes are on the first axis."
-    n = sizes.sum(axis=0)
+    n, a = sizes.sum(axis=0), 0.1
     pooled = sums.sum(axis=0) / np.maximum(n, 1e-300)
     cauchy = 1 / (np.pi * (1 + np.minimum(z * z, 1e200)))
-    mixed: Array = (sums + pooled) * (n / (n + 1) / (sizes + 1)) + cauchy / (n + 1)
+    mixed: Array = (sums + a * pooled) * (n / (n + a) / (sizes + a)) + cauchy * (a / (n + a))
     return mixed

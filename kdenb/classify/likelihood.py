@@ -18,7 +18,7 @@ from .bayes import drop_uninformative
 from ..data.checks import Array
 from ..data.tables import Rows, Table, blocks
 
-# %% ../../nbs/classify/likelihood.ipynb #52db6a26
+# %% ../../nbs/classify/likelihood.ipynb #ea6bb501
 @dataclass(eq=False)
 class Batch:
     "Labelled rows. `codes` index the `classes`, and `weights` are positive."
@@ -27,6 +27,7 @@ class Batch:
     classes: Array
     codes: Array
     weights: Array
+    one_each: Array | None = None  # `singles`, where the weights no longer show it
 
     @cached_property
     def by_class(self) -> list[Array]:
@@ -39,18 +40,25 @@ class Batch:
     def class_weights(self) -> Array:
         return np.bincount(self.codes, self.weights, len(self.classes)).astype(float)
 
-    @property
+    @cached_property
     def own(self) -> Array:
-        "What leaving one out takes from each class: one repeat of the row. Shape (n, 1, K)."
+        "The weight that leaving one out takes from each class, with shape (n, 1, K)."
         mine = self.codes[:, None] == np.arange(len(self.classes))
-        own: Array = (mine * np.minimum(self.weights, 1)[:, None])[:, None]
+        own: Array = (mine * self.singles[:, None])[:, None]
         return own
+
+    @cached_property
+    def singles(self) -> Array:
+        "The weight of one observation in each row. Fractional weights cannot be repeats."
+        if self.one_each is not None:
+            return self.one_each
+        return np.ones(len(self.weights)) if np.all(self.weights % 1 == 0) else self.weights
 
     def take(self, rows: Array, weights: Array | None = None) -> "Batch":
         weights = self.weights[rows] if weights is None else weights
         return Batch(self.table.take(rows), self.classes, self.codes[rows], weights)
 
-# %% ../../nbs/classify/likelihood.ipynb #6b49d910
+# %% ../../nbs/classify/likelihood.ipynb #956776b5
 class Likelihood:
     "The class distributions of some `columns` of a table."
 
@@ -75,6 +83,13 @@ class Likelihood:
 
     def bandwidths(self, j: int) -> Array | None:
         return None
+
+    def mean_bandwidths(self) -> Array:
+        "One for each column, or NaN."
+        each = [self.bandwidths(j) for j in range(len(self.columns))]
+        return np.array(
+            [np.nan if widths is None else sum(widths) / len(widths) for widths in each]
+        )
 
     def left_out(self, batch: Batch) -> Array | None:
         "`cells` for training rows, each without itself, if there is a shortcut to that."

@@ -38,8 +38,8 @@ def pool_ties(values: Array, weights: Array) -> tuple[Array, Array]:
     everywhere = np.bincount(run, weights.ravel())[run].reshape(values.shape)
     return everywhere * first, everywhere
 
-# %% ../../nbs/classify/masses.ipynb #a3db6a3c
-MASS_SHARE = 0.1
+# %% ../../nbs/classify/masses.ipynb #d71c907d
+MASS_SHARE = 0.2
 
 
 def find_masses(values: Array, weights: Array, n: Array, binned: bool) -> tuple[Array, Array]:
@@ -58,7 +58,7 @@ def find_masses(values: Array, weights: Array, n: Array, binned: bool) -> tuple[
         rounding[tied] = quantiles(*sort_rows(gaps, counts), [0.5])[0]
     return masses, rounding
 
-# %% ../../nbs/classify/masses.ipynb #dc5b3200
+# %% ../../nbs/classify/masses.ipynb #6c5e0109
 class Split:
     """A block of columns as `masses` (p, A), their `mass_counts` (p, A, K), and the rest.
 
@@ -124,6 +124,11 @@ class Split:
             for v, w in zip(self.values, self.weights)
         ]
         return Spread(*(np.column_stack(parts) for parts in zip(*each)))
+
+    @cached_property
+    def two_valued(self) -> Array:
+        few: Array = (np.isfinite(self.masses).sum(axis=1) <= 2) & ~self.spreads.n.any(axis=1)
+        return few
 
     @cached_property
     def centre_and_scale(self) -> tuple[Array, Array]:

@@ -25,7 +25,7 @@ from ..density.base import check_same_settings
 from ..density.kde import Smoothing
 from ..density.rules import Bandwidth
 
-# %% ../../nbs/classify/naive_bayes.ipynb #da75b62c
+# %% ../../nbs/classify/naive_bayes.ipynb #019fb89e
 @dataclass(frozen=True, eq=False)
 class Learnt:
     "What a `NaiveBayes` has learnt, and the keys of the warnings that it has given."
@@ -38,13 +38,13 @@ class Learnt:
 
     @cached_property
     def model(self) -> Model:
-        require_rows(self.tallies)
+        require_rows(self.tallies.class_weights)
         prior = class_prior(self.priors, self.tallies.classes, self.tallies.class_weights)
         return Model(
             self.tallies, self.plan, prior, likelihoods(self.tallies, self.plan, self.alpha)
         )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, Any]:  # tables are large, and quick to make again
         return {name: value for name, value in vars(self).items() if name != "model"}
 
 # %% ../../nbs/classify/naive_bayes.ipynb #039e8164

@@ -18,7 +18,7 @@ from ..data.tables import Table
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/classify/reports.ipynb #2887b17d
+# %% ../../nbs/classify/reports.ipynb #0a1d99e8
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """The terms of Bayes' rule for some rows, in natural logs.
@@ -31,14 +31,8 @@ class Explanation:
     contributions: Array = field(repr=False)
     columns: list[Any]
     classes: Array
+    skipped: Array = field(repr=False)
     _table: Table = field(repr=False)
-
-    @property
-    def skipped(self) -> Array:
-        skipped: Array = ~self.contributions.any(axis=2)
-        if self._table.is_sparse:  # a count of zero is not a gap
-            return np.zeros_like(skipped)
-        return skipped
 
     def values(self, row: int = 0) -> dict[Any, Any]:
         "The cells of one row, by column, with None for a gap."

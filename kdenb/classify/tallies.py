@@ -118,15 +118,16 @@ def reorder(tallies: Tallies, own: Plan, names: list[Any], plan: Plan) -> Tallie
     kinds = [tallies.kinds[i] for i in source]
     return replace(tallies, names=names, kinds=kinds, numeric=numeric, levels=levels)
 
-# %% ../../nbs/classify/tallies.ipynb #e74fd676
+# %% ../../nbs/classify/tallies.ipynb #87729eaa
 def likelihoods(tallies: Tallies, plan: Plan, alpha: float | Array) -> list[Likelihood]:
     "The likelihoods that cover every column once. `alpha` may differ by column."
     alphas, parts = np.broadcast_to(alpha, len(tallies.kinds)), list[Likelihood]()
     for family, columns, each in zip(plan.families, plan.columns, tallies.numeric):
         keep = np.flatnonzero(~np.isin(columns, list(tallies.levels)))
-        if len(keep):
-            each = each if len(keep) == len(columns) else [part.take(keep) for part in each]
-            parts.append(family.likelihood(each, columns[keep], float(alphas[columns[keep[0]]])))
+        for value in np.unique(alphas[columns[keep]]):
+            alike = keep[alphas[columns[keep]] == value]
+            own = each if len(alike) == len(columns) else [part.take(alike) for part in each]
+            parts.append(family.likelihood(own, columns[alike], float(value)))
     for j, counts in tallies.levels.items():
         ignored = j not in plan.categorical and is_identifier(add_counts({}, *counts))
         parts.append(Levels(counts, j, float(alphas[j]), ignored))
