@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['read_batch', 'require_rows', 'Model', 'check_new_rows', 'Classifier']
 
-# %% ../../nbs/classify/base.ipynb #232d2e86
+# %% ../../nbs/classify/base.ipynb #a02a4b61
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -27,9 +27,6 @@ from ..data.labels import read_labels, unite_classes
 from ..data.suspects import odd_names
 from ..data.tables import Table, align, blocks, read_table
 from ..density.base import Estimator
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # %% ../../nbs/classify/base.ipynb #90156db8
 def read_batch(table: Table, y: Any, sample_weight: Any, declared: Any = None) -> Batch:
@@ -153,7 +150,7 @@ def check_new_rows(table: Table, model: Model) -> None:
                     f"{levels[codes[new][0]]!r}, and are skipped. It had {listing(part.index)}."
                 )
 
-# %% ../../nbs/classify/base.ipynb #19b5b5ef
+# %% ../../nbs/classify/base.ipynb #370e3146
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     "The methods of a fitted naive Bayes model."
 
@@ -253,8 +250,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise ValueError(f"Column {column!r} has no distribution: it was empty or not used.")
         return part.distribution(i, labels.index(label))
 
-    def plot(self, columns: Any = None) -> "Figure":
-        "Draw the class distributions of some columns: by default, the twelve most telling."
+    def plot(self, columns: Any = None) -> Array:
+        "Draw columns' class distributions: by default, the twelve most telling. Returns their Axes."
         from kdenb.plot.reasons import class_densities
 
         return class_densities(self, columns)

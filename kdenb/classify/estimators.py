@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Estimators', 'PerClass', 'Binned', 'Custom']
 
-# %% ../../nbs/classify/estimators.ipynb #4780fd01
+# %% ../../nbs/classify/estimators.ipynb #4cc2defc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,11 +17,11 @@ from sklearn.utils.validation import has_fit_parameter
 from .likelihood import Batch, Likelihood, reject
 from .masses import Split
 from .samples import Sampled, Samples
-from .smooth import class_bandwidths, fitted_kde, warn_of_choices
+from .smooth import class_bandwidths, warn_of_choices
 from ..data.checks import Array, is_number
 from ..data.tables import blocks
 from ..density.histogram import Bars, Histogram, choose_edges, count_in_bins
-from ..density.kde import Smoothing
+from ..density.kde import Smoothing, fitted_kde
 from ..density.rules import Choice
 from ..density.spread import quantiles
 from ..density.summary import Summary, exact_summary

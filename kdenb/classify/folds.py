@@ -22,8 +22,8 @@ from ..data.checks import Array, check_count
 from ..data.columns import read_column
 from ..data.labels import in_order
 
-# %% ../../nbs/classify/folds.ipynb #4ae66f4b
-N_FOLDS = 4
+# %% ../../nbs/classify/folds.ipynb #633258ce
+N_FOLDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,10 @@ class Folds:
     scored: Batch
     numbers: Array
     splits: Sequence[tuple[Array, Array]] = ()
+
+    def fewer(self) -> "Folds":
+        "With the folds joined in pairs, for costly steps."
+        return replace(self, numbers=self.numbers % (N_FOLDS // 2))
 
     def without(self, number: int) -> "Folds":
         "The same scheme on the scored rows of the other folds."
@@ -109,14 +113,14 @@ def read_splits(cv: Any, X: Any, codes: Array, groups: Any, seed: int) -> list[t
         raise ValueError("cv gave no rows to test on. If it is a generator, pass a list instead.")
     return found
 
-# %% ../../nbs/classify/folds.ipynb #e21795f0
+# %% ../../nbs/classify/folds.ipynb #360233dc
 def make_folds(batch: Batch, splits: Sequence[tuple[Array, Array]], most: int, seed: int) -> Folds:
     "Folds that score at most about `most` rows."
     first = np.zeros(len(batch.codes), np.intp) - bool(splits)
     for number, (_, test) in reversed(list(enumerate(splits))):
         first[test] = number
     rows, weights = subsample(batch, np.flatnonzero(first >= 0), most, seed)
-    numbers = np.unique(first[rows], return_inverse=True)[1] % 5
+    numbers = np.unique(first[rows], return_inverse=True)[1] % N_FOLDS
     if not numbers.any():
         picks, weights, numbers = deal(batch.take(rows, weights), seed)
         rows = rows[picks]

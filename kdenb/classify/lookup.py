@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_CELLS', 'exactly', 'table_grid', 'Lookup', 'tabulate', 'Curves', 'split_in_blocks', 'Smooth']
 
-# %% ../../nbs/classify/lookup.ipynb #ed2e81ab
+# %% ../../nbs/classify/lookup.ipynb #fe227e39
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from .samples import Sampled, Samples
 from .smooth import FEW_ROWS, Bumps, Recipe
 from ..data.checks import Array
 from ..data.tables import Table, blocks
+from ..density.rules import split_factor
 
 # %% ../../nbs/classify/lookup.ipynb #baddcc8c
 def exactly(bumps: Bumps, j: int, x: Array, masses: bool = True) -> Array:
@@ -184,7 +185,7 @@ class Curves(Likelihood):
     def mean_evidence(self, shares: Array) -> Array:
         return np.concatenate([bumps.mean_evidence(shares) for _, bumps in self.parts])
 
-# %% ../../nbs/classify/lookup.ipynb #0f9d316d
+# %% ../../nbs/classify/lookup.ipynb #261418ed
 def split_in_blocks(tallies: Sequence[Samples], with_masses: bool) -> list[tuple[slice, Split]]:
     "As many columns at a time as fit in a few megabytes, or one at a time once summarised."
     rows = 2**18 if any(t.summaries for t in tallies) else sum(len(t.weights) for t in tallies)
@@ -204,7 +205,9 @@ class Smooth(Sampled):
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(self.smoothing, self.guarded, self.factor, self.pooling)
+        factor, rule = split_factor(self.smoothing.bandwidth)
+        smoothing = replace(self.smoothing, bandwidth=rule)
+        return Recipe(smoothing, self.guarded, factor * self.factor, self.pooling)
 
     def likelihood(self, tallies: Sequence[Any], columns: Array, alpha: float) -> Likelihood:
         splits = split_in_blocks(tallies, self.guarded)

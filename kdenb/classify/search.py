@@ -13,13 +13,13 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from .candidates import Candidate, Contest
-from .folds import Folds, numbered_splits, training_tallies
-from .scoring import beats, scores
 
+from .candidates import Candidate, Contest
 from .categories import Levels, add_counts, count_levels
+from .folds import Folds, numbered_splits, training_tallies
 from .likelihood import Batch, Likelihood
 from .lookup import Smooth, split_in_blocks
+from .scoring import beats, scores
 from .smooth import Bumps
 from ..data.checks import Array
 from ..data.tables import Table, blocks
@@ -54,11 +54,14 @@ def tallier(candidate: Candidate) -> Any:
         else family or LevelCounts()
     )
 
-# %% ../../nbs/classify/search.ipynb #3606e9ab
+# %% ../../nbs/classify/search.ipynb #fc732e66
 def builder(
-    family: Any, tallies: list[Any], columns: Array
+    family: Any, tallies: list[Any], columns: Array, fineness: int = 10
 ) -> Callable[[Candidate], list[Likelihood]]:
-    "A function from a candidate to its likelihoods, which does the shared work once."
+    """A function from a candidate to its likelihoods, which does the shared work once.
+
+    Coarse tables are ample for ranking guarded candidates.
+    """
     if isinstance(family, LevelCounts):
         return lambda c: [Levels(counts, j, c.alpha) for counts, j in zip(zip(*tallies), columns)]
     if not isinstance(family, Smooth):
@@ -67,7 +70,7 @@ def builder(
 
     def build(candidate: Any) -> list[Likelihood]:
         recipe = candidate.family.recipe
-        coarse = {"fineness": 10} if family.guarded else {}  # ample for ranking candidates
+        coarse = {"fineness": fineness} if family.guarded else {}
         return [Bumps(s, columns[part], recipe, candidate.alpha, **coarse) for part, s in splits]
 
     return build

@@ -138,9 +138,11 @@ def from_rows(X: Any) -> Table:
         len(array), None, None, [from_array(c, f"column {j}") for j, c in enumerate(array.T)]
     )
 
-# %% ../../nbs/data/tables.ipynb #67374e74
+# %% ../../nbs/data/tables.ipynb #2b63a3ce
 def read_table(X: Any) -> Table:
     "Any supported kind of table."
+    if isinstance(X, Table):
+        return X
     if sparse.issparse(X):
         matrix = sparse.csr_array(X)
         if not matrix.has_canonical_format:

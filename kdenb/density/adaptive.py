@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['both_halves', 'on_a_ladder', 'Adapted', 'adapt', 'AdaptiveKDE']
 
-# %% ../../nbs/density/adaptive.ipynb #f4cfa40c
+# %% ../../nbs/density/adaptive.ipynb #3b7d74c4
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -20,6 +20,7 @@ from .kde import KDE, Smoothed
 from .lattice import add_weighted, bin_sorted
 from .mixture_fit import plausible_mixtures
 from .selectors import shrunk_bumps, square_root_law
+from .summary import Summary
 
 # %% ../../nbs/density/adaptive.ipynb #fe97d9e4
 def both_halves(
@@ -54,20 +55,21 @@ def on_a_ladder(centres: Array, weights: Array, widths: Array) -> tuple[Array, A
     centres, weights, widths = np.hstack(parts)
     return centres, weights, widths
 
-# %% ../../nbs/density/adaptive.ipynb #192993e9
+# %% ../../nbs/density/adaptive.ipynb #f94d0c1e
 @dataclass(frozen=True, eq=False)
 class Adapted:
     "What an `AdaptiveKDE` has learnt."
 
     bandwidth: float
     shape: Curve
+    summary: Summary
 
 
 def adapt(fixed: Smoothed) -> Adapted:
     "Go from a fixed-bandwidth fit to an adaptive one."
     h, curve, summary = fixed.bandwidth, fixed.shape, fixed.summary
     if summary.low == summary.high:
-        return Adapted(h, replace(curve, widths=np.array(curve.widths)))
+        return Adapted(h, replace(curve, widths=np.array(curve.widths)), summary)
     origin = curve.centres[np.searchsorted(np.cumsum(curve.weights), 0.5)]
     with np.errstate(over="ignore"):
         z = np.clip((curve.centres - origin) / h, -1e100, 1e100)
@@ -84,7 +86,7 @@ def adapt(fixed: Smoothed) -> Adapted:
     centres = fold(centres, low, high)
     order = np.argsort(centres, kind="stable")
     bumps = origin + h * centres[order], weights[order] / weights.sum(), h * widths[order]
-    return Adapted(h, Curve(*bumps, low=curve.low, high=curve.high, tabulate=True))
+    return Adapted(h, Curve(*bumps, low=curve.low, high=curve.high, tabulate=True), summary)
 
 # %% ../../nbs/density/adaptive.ipynb #46a57ec3
 class AdaptiveKDE(Density):

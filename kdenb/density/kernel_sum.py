@@ -83,7 +83,7 @@ class Tile:
         gains = self._convolve(np.diff(self.kernel.cdf(self.offsets), prepend=0))
         return self.before + np.cumsum(gains)
 
-# %% ../../nbs/density/kernel_sum.ipynb #cf50560d
+# %% ../../nbs/density/kernel_sum.ipynb #9a0ace0f
 @dataclass(eq=False)
 class KernelSum:
     """Bumps of one `bandwidth` on sorted `nodes`.
@@ -157,6 +157,9 @@ class KernelSum:
         return result
 
     def _crowded_tiles(self, numbers: Array, step: float) -> Iterator[tuple[float, slice | Array]]:
+        if not numbers.any() and 0 in self._tiles:
+            yield 0, slice(None)
+            return
         groups: list[slice] | list[Array] = [slice(None)]
         distinct = numbers[:1]
         if numbers.min() < numbers.max():
