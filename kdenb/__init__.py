@@ -6,25 +6,24 @@
 __all__ = ['KDE', 'AdaptiveKDE', 'Histogram', 'NaiveBayes', 'NaiveBayesCV', 'NormalMixture', 'bias_variance', 'mode_test',
            'effective_weights', 'load', 'datasets', 'explore', 'plot']
 
-# %% ../nbs/api.ipynb #d98b52db
+# %% ../nbs/api.ipynb #f29bf5ca
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-# ruff: noqa: F401
-
 if TYPE_CHECKING:
-    from kdenb.classify.naive_bayes_cv import NaiveBayesCV
-    from kdenb.persist.models import load
-
-    from kdenb import datasets, explore, plot
-    from kdenb.classify.naive_bayes import NaiveBayes
-    from kdenb.data.checks import effective_weights
-    from kdenb.density.adaptive import AdaptiveKDE
-    from kdenb.density.decomposition import bias_variance
-    from kdenb.density.histogram import Histogram
-    from kdenb.density.kde import KDE
-    from kdenb.density.mixture import NormalMixture
-    from kdenb.density.modes import mode_test
+    from kdenb import datasets as datasets
+    from kdenb import explore as explore
+    from kdenb import plot as plot
+    from kdenb.classify.naive_bayes import NaiveBayes as NaiveBayes
+    from kdenb.classify.naive_bayes_cv import NaiveBayesCV as NaiveBayesCV
+    from kdenb.data.checks import effective_weights as effective_weights
+    from kdenb.density.adaptive import AdaptiveKDE as AdaptiveKDE
+    from kdenb.density.decomposition import bias_variance as bias_variance
+    from kdenb.density.histogram import Histogram as Histogram
+    from kdenb.density.kde import KDE as KDE
+    from kdenb.density.mixture import NormalMixture as NormalMixture
+    from kdenb.density.modes import mode_test as mode_test
+    from kdenb.persist.models import load as load
 
 _all_ = [
     "KDE",

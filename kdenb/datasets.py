@@ -76,7 +76,7 @@ def _components() -> dict[str, Sequence[tuple[float, float, float]]]:
         + [(1, 2 * i / 7, 1 / 21) for i in (8, 9, 10)],
     }
 
-# %% ../nbs/datasets.ipynb #e059d393
+# %% ../nbs/datasets.ipynb #f34602f2
 @overload
 def marron_wand(which: None = None) -> list[NormalMixture]: ...
 @overload
@@ -84,8 +84,9 @@ def marron_wand(which: int | str) -> NormalMixture: ...
 def marron_wand(which: int | str | None = None) -> NormalMixture | list[NormalMixture]:
     "One Marron–Wand density, by its number from 1 to 15 or its name, or else all of them."
     mixtures = [
-        NormalMixture(*np.transpose(parts)[:2], np.transpose(parts)[2], name=name)
+        NormalMixture(weights, means, sds, name)
         for name, parts in _components().items()
+        for weights, means, sds in [zip(*parts)]
     ]
     if which is None:
         return mixtures

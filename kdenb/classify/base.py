@@ -28,9 +28,9 @@ from ..data.suspects import odd_names
 from ..data.tables import Table, align, blocks, read_table
 from ..density.base import Estimator
 
-# %% ../../nbs/classify/base.ipynb #90156db8
+# %% ../../nbs/classify/base.ipynb #2bb9e2cc
 def read_batch(table: Table, y: Any, sample_weight: Any, declared: Any = None) -> Batch:
-    "Check labelled rows, and drop those of zero weight. `declared` classes are kept even if absent."
+    "Check labelled rows, and drop those of zero weight. `declared` classes may be absent."
     if not table.n_columns:
         hints = " ".join(message for _, message in odd_names([getattr(y, "name", "")]))
         raise ValueError(
@@ -150,7 +150,7 @@ def check_new_rows(table: Table, model: Model) -> None:
                     f"{levels[codes[new][0]]!r}, and are skipped. It had {listing(part.index)}."
                 )
 
-# %% ../../nbs/classify/base.ipynb #370e3146
+# %% ../../nbs/classify/base.ipynb #6de3edfc
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     "The methods of a fitted naive Bayes model."
 
@@ -251,7 +251,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return part.distribution(i, labels.index(label))
 
     def plot(self, columns: Any = None) -> Array:
-        "Draw columns' class distributions: by default, the twelve most telling. Returns their Axes."
+        "Draw the class distributions of columns (default: the 12 most telling). Returns the Axes."
         from kdenb.plot.reasons import class_densities
 
         return class_densities(self, columns)

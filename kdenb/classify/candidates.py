@@ -36,7 +36,7 @@ DEFAULTS = (
     {"likelihood": "categorical", "alpha": (1, 0.2, 5)},
 )
 
-# %% ../../nbs/classify/candidates.ipynb #7e4e9bbc
+# %% ../../nbs/classify/candidates.ipynb #7e281485
 def expand(entry: Any) -> list[Candidate]:
     "The candidates that one entry stands for: a likelihood, or a dict of values to try."
     grid = dict(entry) if isinstance(entry, Mapping) else {"likelihood": entry}
@@ -53,12 +53,13 @@ def expand(entry: Any) -> list[Candidate]:
     for factor, alpha in product(
         *(np.ravel(grid.get(key, 1)).tolist() for key in ("factor", "alpha"))
     ):
+        alpha = check_positive("alpha", alpha, or_zero=True)
         label, scaled = spec if isinstance(spec, str) else repr(spec), family
         if isinstance(family, Smooth) and "factor" in grid:
             scaled = replace(family, factor=check_positive("factor", factor), pooling=30.0)
             label += f" ×{factor:.3g}"
-        label += f", alpha={alpha}" if "alpha" in grid else ""
-        found.append(Candidate(label, scaled, check_positive("alpha", alpha, or_zero=True)))
+        label += f", alpha={alpha:g}" if "alpha" in grid else ""
+        found.append(Candidate(label, scaled, alpha))
     return found
 
 

@@ -41,7 +41,7 @@ class Waves:
         features[:, ~np.isfinite(x)] = 0
         return features
 
-# %% ../../nbs/classify/corrections.ipynb #36e4a193
+# %% ../../nbs/classify/corrections.ipynb #f4a2d20a
 @dataclass(frozen=True, eq=False)
 class Indicators:
     "Features of a category: one for each common level, less its share of the rows."
@@ -54,7 +54,9 @@ class Indicators:
         (codes, levels), index = column.codes(), {level: i for i, level in enumerate(self.levels)}
         position = np.array([*(index.get(level, -1) for level in levels), -1])[codes]
         features = 1.5 * ((position == np.arange(len(self.shares))[:, None]) - self.shares[:, None])
-        return np.vstack([np.full(len(codes), self.constant), features]) * (position >= 0)
+        return np.where(
+            position >= 0, np.vstack([np.full(len(codes), self.constant), features]), 0.0
+        )
 
 # %% ../../nbs/classify/corrections.ipynb #1fe8727f
 def features_for(column: Column, weights: Array) -> Waves | Indicators | None:
@@ -113,7 +115,7 @@ def clearly_less(losses: Array, others: Array, weights: Array, errors: float = 1
         mean > errors * np.sqrt(np.average((gains - mean) ** 2, weights=weights) / weights.sum())
     )
 
-# %% ../../nbs/classify/corrections.ipynb #943f0dbf
+# %% ../../nbs/classify/corrections.ipynb #e6f4c681
 def fit_corrections(
     features: Array, scores: Array, truth: Array, numbers: Array, tick: Callable[[], Any]
 ) -> tuple[float, Array, Array]:
@@ -158,9 +160,9 @@ def fit_corrections(
     )
     chances = 2
     while penalty > 0.01 and chances:
-        options = {"maxiter": 10, "ftol": 1e-6}
+        options: Any = {"maxiter": 10, "ftol": 1e-6}
         parameters = minimize(
-            objective, parameters, (penalty,), "L-BFGS-B", jac=True, options=options
+            objective, parameters, args=(penalty,), method="L-BFGS-B", jac=True, options=options
         ).x
         losses = held_out(parameters)[1]
         if weights @ losses < weights @ least:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..data.checks import Array, as_floats, listing
 
-# %% ../../nbs/classify/decisions.ipynb #3376db93
+# %% ../../nbs/classify/decisions.ipynb #f1771ab9
 def by_label(given: Any, classes: Array, name: str, default: float | None = None) -> Array:
     "Non-negative numbers from a sequence in class order, or from a dictionary by label."
     if (
@@ -41,10 +41,9 @@ def by_label(given: Any, classes: Array, name: str, default: float | None = None
             f"{name} has shape {values.shape}, but there are {len(classes)} classes: "
             f"{listing(classes, 12)}. Give one entry for each, or a dict by label."
         )
-    if (
-        not np.isfinite(values).all()
-        or (name == "priors" or values.ndim == 1)
-        and ((values < 0).any() or not values.any())
+    # A cost matrix may hold gains, which are negative costs.
+    if not np.isfinite(values).all() or (
+        values.ndim == 1 and (values.min() < 0 or not values.any())
     ):
         raise ValueError(
             f"{name} must be finite, not negative and not all zero, but got {given!r}."

@@ -53,8 +53,8 @@ def numbered_splits(numbers: Array) -> list[tuple[Array, Array]]:
         (np.flatnonzero(numbers != f), np.flatnonzero(numbers == f)) for f in np.unique(numbers)
     ]
 
-# %% ../../nbs/classify/folds.ipynb #78b38cf1
-def row_keys(batch: Batch, seed: int) -> Array:
+# %% ../../nbs/classify/folds.ipynb #6a6a1c81
+def row_keys(batch: Batch, columns: Sequence[int], seed: int) -> Array:
     "A random number for each row, which depends only on how its cells rank in their columns."
     rng, table = np.random.default_rng(seed), batch.table
     if table.is_sparse:
@@ -62,7 +62,7 @@ def row_keys(batch: Batch, seed: int) -> Array:
         return keys
     noise = (rng.random(table.n_rows + 1) * 2**31).astype(np.int64)
     keys = np.zeros(table.n_rows, np.int64)
-    for j in range(table.n_columns):
+    for j in columns:
         column = table.column(j)
         values = column.values
         if column.levels is not None:
@@ -73,10 +73,10 @@ def row_keys(batch: Batch, seed: int) -> Array:
             keys += noise[ranks] * noise[len(distinct)] % (2**31 - 1)
     return keys
 
-# %% ../../nbs/classify/folds.ipynb #31688642
-def deal(batch: Batch, seed: int) -> tuple[Array, Array, Array]:
+# %% ../../nbs/classify/folds.ipynb #47a21362
+def deal(batch: Batch, columns: Sequence[int], seed: int) -> tuple[Array, Array, Array]:
     "Rows, their weights and their fold numbers. A repeated row may be in several folds."
-    order = np.lexsort((row_keys(batch, seed), batch.codes))
+    order = np.lexsort((row_keys(batch, columns, seed), batch.codes))
     cards = batch.weights[order] / batch.singles[order]
     ends = np.cumsum(cards)[:, None] + np.arange(N_FOLDS)
     dealt = ends // N_FOLDS - (ends - cards[:, None]) // N_FOLDS
@@ -113,8 +113,14 @@ def read_splits(cv: Any, X: Any, codes: Array, groups: Any, seed: int) -> list[t
         raise ValueError("cv gave no rows to test on. If it is a generator, pass a list instead.")
     return found
 
-# %% ../../nbs/classify/folds.ipynb #360233dc
-def make_folds(batch: Batch, splits: Sequence[tuple[Array, Array]], most: int, seed: int) -> Folds:
+# %% ../../nbs/classify/folds.ipynb #aef86122
+def make_folds(
+    batch: Batch,
+    columns: Sequence[int],
+    splits: Sequence[tuple[Array, Array]],
+    most: int,
+    seed: int,
+) -> Folds:
     "Folds that score at most about `most` rows."
     first = np.zeros(len(batch.codes), np.intp) - bool(splits)
     for number, (_, test) in reversed(list(enumerate(splits))):
@@ -122,7 +128,7 @@ def make_folds(batch: Batch, splits: Sequence[tuple[Array, Array]], most: int, s
     rows, weights = subsample(batch, np.flatnonzero(first >= 0), most, seed)
     numbers = np.unique(first[rows], return_inverse=True)[1] % N_FOLDS
     if not numbers.any():
-        picks, weights, numbers = deal(batch.take(rows, weights), seed)
+        picks, weights, numbers = deal(batch.take(rows, weights), columns, seed)
         rows = rows[picks]
     scored = replace(batch.take(rows, weights), one_each=batch.singles[rows])
     return Folds(batch, rows, scored, numbers, splits)

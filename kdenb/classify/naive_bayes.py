@@ -58,7 +58,7 @@ def plan_settings(plan: Plan, tallies: Tallies) -> dict[str, str]:
         for j in range(len(tallies.kinds))
     }
 
-# %% ../../nbs/classify/naive_bayes.ipynb #16b6ce5d
+# %% ../../nbs/classify/naive_bayes.ipynb #c8321968
 class NaiveBayes(Classifier):
     """Naive Bayes for tables with numbers, text and gaps.
 
@@ -96,24 +96,30 @@ class NaiveBayes(Classifier):
         alpha = check_positive("alpha", self.alpha, or_zero=True)
         found = dict(concerns(tallies, before.tallies if before else None, plan))
         warned = before.warned if before else frozenset()
-        for key in sorted(found.keys() - warned):
-            warn(found[key])
+        for key, message in found.items():
+            if key not in warned:
+                warn(message)
         return Learnt(tallies, plan, deepcopy(self.priors), alpha, warned | found.keys())
 
     def _check_by_class(self, state: Learnt, more_to_come: bool = False) -> None:
         classes = state.tallies.classes
-        # In a stream, a sequence may list classes that have not turned up yet.
-        early = [
-            more_to_come
-            and hasattr(v, "__len__")
-            and not isinstance(v, str)
-            and len(v) > len(classes)
-            for v in (self.priors, self.costs)
-        ]
-        if len(classes) and not early[0]:
+
+        def checkable(given: Any) -> bool:
+            "In a stream, a sequence may list classes that have not turned up yet."
+            ahead = more_to_come and np.ndim(given) > 0 and len(given) > len(classes)
+            return len(classes) > 0 and not ahead
+
+        if checkable(self.priors):
             class_prior(self.priors, classes, np.ones(len(classes)))
-        if len(classes) and not early[1] and not (more_to_come and isinstance(self.costs, Mapping)):
+        if checkable(self.costs) and not (more_to_come and isinstance(self.costs, Mapping)):
             cost_matrix(self.costs, classes)
+
+    def _settings(self) -> dict[str, Any]:
+        "All that two models must agree on before they merge."
+        given = self.get_params(deep=False)
+        del given["likelihood"]  # it may be spelt in several ways, so the plan speaks for it
+        plain = {name: np.asarray(v).tolist() if np.ndim(v) else v for name, v in given.items()}
+        return plain | plan_settings(self._state.plan, self._state.tallies)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         "Fit a table and its labels. `sample_weight` counts repeats."
@@ -135,11 +141,8 @@ class NaiveBayes(Classifier):
         table, before = read_table(X), getattr(self, "_state", None)
         if before:
             known = before.tallies
-            if (
-                known.names
-                and (extra := set(table.names or []) - set(known.names))
-                and len(table.names or []) > len(known.names)
-            ):
+            if known.names and table.names and set(table.names) > set(known.names):
+                extra = set(table.names) - set(known.names)
                 raise ValueError(f"This batch has the new column(s) {listing(extra)}. Drop them.")
             table = align(table, known.names, len(known.kinds), "NaiveBayes")
         batch = read_batch(table, y, sample_weight, classes)
@@ -164,20 +167,9 @@ class NaiveBayes(Classifier):
         mine, theirs = self._fitted, other._fitted
         names = [{s.tallies.name(j) for j in range(len(s.tallies.kinds))} for s in (mine, theirs)]
         if names[0] != names[1]:
-            raise ValueError(
-                f"Cannot merge: the columns differ. Only one model has {listing(sorted(names[0] ^ names[1], key=str))}."
-            )
-        settings = [
-            {
-                key: repr(value if isinstance(value, Mapping) else np.asarray(value).tolist())
-                for key, value in m.get_params(deep=False).items()
-                if key in ("priors", "costs")
-            }
-            | {"alpha": m.alpha, "kernel": m.kernel, "bandwidth": m.bandwidth}
-            | plan_settings(m._state.plan, m._state.tallies)
-            for m in (self, other)
-        ]
-        check_same_settings(settings[0], settings[1], "merge")
+            odd = listing(sorted(names[0] ^ names[1], key=str))
+            raise ValueError(f"Cannot merge: the columns differ. Only one model has {odd}.")
+        check_same_settings(self._settings(), other._settings(), "merge")
         second = theirs.tallies
         if mine.tallies.names and second.names and second.names != mine.tallies.names:
             second = reorder(second, theirs.plan, mine.tallies.names, mine.plan)

@@ -125,7 +125,7 @@ def progress_bar(verbose: bool | str) -> Any:
     delay = 3 if verbose == "auto" else 0
     return tqdm(desc="NaiveBayesCV", total=CORRECTION_STEPS, delay=delay, disable=not verbose)
 
-# %% ../../nbs/classify/naive_bayes_cv.ipynb #e461f3ab
+# %% ../../nbs/classify/naive_bayes_cv.ipynb #18dffc78
 class NaiveBayesCV(Classifier):
     """Naive Bayes that chooses its likelihoods by cross-validation, and calibrates itself.
 
@@ -204,7 +204,10 @@ class NaiveBayesCV(Classifier):
         contests = make_contests(self.candidates, batch, identifiers(batch))
         # Evidence and features, for all the scored rows, must fit in a few hundred megabytes.
         width = sum(contest.size for contest in contests) * max(len(batch.classes), 8)
-        folds = make_folds(batch, splits, int(np.clip(10**7 / max(width, 1), 300, 50_000)), seed)
+        used = [j for contest in contests for j in contest.columns.tolist()]
+        folds = make_folds(
+            batch, used, splits, int(np.clip(10**7 / max(width, 1), 300, 50_000)), seed
+        )
 
         def search(on: Folds, new: Table | None = None) -> list[Outcome]:
             bar.total += sum(len(contest.candidates) for contest in contests)

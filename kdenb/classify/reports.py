@@ -64,7 +64,7 @@ def as_text(value: Any) -> str:
         return " to ".join(dict.fromkeys(f"{part:.3g}" for part in (min(value), max(value))))
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
-# %% ../../nbs/classify/reports.ipynb #b1a0e25d
+# %% ../../nbs/classify/reports.ipynb #f48ab357
 class Report(dict[str, list[Any]]):
     "A table, as a dictionary of columns. It prints well, and `pandas.DataFrame` accepts it."
 
@@ -91,4 +91,5 @@ class Report(dict[str, list[Any]]):
 
         heading, *rows = self._cells()
         body = "".join(line(row, "td") for row in rows)
-        return f'<table class="table"><thead>{line(heading, "th")}</thead><tbody>{body}</tbody></table>'
+        head = f"<thead>{line(heading, 'th')}</thead>"
+        return f'<table class="table">{head}<tbody>{body}</tbody></table>'

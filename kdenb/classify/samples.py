@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['MOST_BUFFERED', 'Samples', 'summarised', 'Sampled']
 
-# %% ../../nbs/classify/samples.ipynb #1eb6274e
+# %% ../../nbs/classify/samples.ipynb #31f19da1
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ class Samples:
 def summarised(summaries: Sequence[Summary]) -> Samples:
     return Samples(np.zeros((len(summaries), 0)), np.zeros(0), summaries)
 
-# %% ../../nbs/classify/samples.ipynb #2d9ae96a
+# %% ../../nbs/classify/samples.ipynb #56b06423
 @dataclass(frozen=True)
 class Sampled:
     "The part of a family that tallies `Samples`, finely enough for its `smoothing`."
@@ -93,11 +94,9 @@ class Sampled:
             if len(rows) <= MOST_BUFFERED:
                 tallies.append(Samples(self._gather(batch, columns, rows), batch.weights[rows]))
                 continue
-            total = None
-            for chunk in np.array_split(rows, len(rows) // max(table.n_rows // 4, 2**16) + 1):
-                part = summarised(self._summarise(batch, columns, chunk, tied, steps))
-                total = part if total is None else self.add(total, part)
-            tallies.append(total)
+            chunks = np.array_split(rows, len(rows) // max(table.n_rows // 4, 2**16) + 1)
+            parts = (summarised(self._summarise(batch, columns, c, tied, steps)) for c in chunks)
+            tallies.append(reduce(self.add, parts))
         return tallies
 
     def _gather(self, batch: Batch, columns: Array, rows: Array) -> Array:

@@ -24,13 +24,15 @@ from .smooth import Bumps
 from ..data.checks import Array
 from ..data.tables import Table, blocks
 
-# %% ../../nbs/classify/search.ipynb #260d2ac6
+# %% ../../nbs/classify/search.ipynb #29d3663e
 MOST_BEHIND = 12.0
 
 
 def centred(logs: Array, axis: int, most_behind: float = MOST_BEHIND) -> Array:
     "Log-likelihoods as evidence, given the axis of the classes."
-    behind = np.maximum(logs - np.maximum(logs.max(axis, keepdims=True), -1e308), -most_behind)
+    behind: Array = np.maximum(
+        logs - np.maximum(logs.max(axis, keepdims=True), -1e308), -most_behind
+    )
     behind -= behind.mean(axis, keepdims=True)
     return behind
 

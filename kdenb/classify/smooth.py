@@ -122,7 +122,7 @@ def imagined_counts(split: Split, alpha: float) -> Array:
     shares = pooled / np.maximum(pooled.sum(axis=1, keepdims=True), 1e-300)
     return max(alpha, 1e-200) * np.where(split.two_valued[:, None], pooled > 0, shares)
 
-# %% ../../nbs/classify/smooth.ipynb #c5a05fb0
+# %% ../../nbs/classify/smooth.ipynb #01591fae
 class Bumps(Likelihood):
     "A KDE for each class, in each column of a `Split`."
 
@@ -151,7 +151,7 @@ class Bumps(Likelihood):
         result = np.full((self.n_classes, *x.shape[::-1]), -np.inf)
         for i, j in enumerate(range(len(self.columns))[part]):
             points = np.ascontiguousarray(x[:, i])
-            for k in np.flatnonzero(split.spreads.n[j]):
+            for k in np.flatnonzero(split.spreads.n[j]).tolist():
                 if (j, k) not in self._sums:
                     used = split.weights[k][j] > 0
                     sample = split.values[k][j][used], split.weights[k][j][used]
@@ -187,7 +187,8 @@ class Bumps(Likelihood):
             for a, mass in enumerate(split.masses[part].T if masses else []):
                 share = (np.maximum(counts[:, None, :, a] - gone, 0) + extra[:, a]) / total
                 chance = np.where(x == mass, share, chance)
-        return np.moveaxis(np.log(chance), 0, -1)
+        logs: Array = np.log(chance)
+        return np.moveaxis(logs, 0, -1)
 
     def left_out(self, batch: Batch) -> Array:
         x = batch.table.numbers(self.columns)

@@ -36,7 +36,7 @@ class Tallies:
     def name(self, j: int) -> Any:
         return int(j) if self.names is None else self.names[j]
 
-# %% ../../nbs/classify/tallies.ipynb #d4cdd45b
+# %% ../../nbs/classify/tallies.ipynb #72b7062e
 def check_fits_plan(table: Table, plan: Plan) -> None:
     "Raise if the table holds something that its families cannot take."
     if table.is_sparse and (plan.categorical or any(f not in COUNTING for f in plan.families)):
@@ -48,8 +48,8 @@ def check_fits_plan(table: Table, plan: Plan) -> None:
         levels = table.column(j).levels or [] if table.kinds[j] in ("text", "category") else []
         if text := [level for level in levels if not isinstance(level, int | float)]:
             raise ValueError(
-                f"Column {table.name(j)!r} holds text such as {text[0]!r}, but its likelihood needs "
-                "numbers. Convert it, or give it the 'categorical' likelihood."
+                f"Column {table.name(j)!r} holds text such as {text[0]!r}, but its likelihood "
+                "needs numbers. Convert it, or give it the 'categorical' likelihood."
             )
 
 # %% ../../nbs/classify/tallies.ipynb #e844d4a4
@@ -133,7 +133,7 @@ def likelihoods(tallies: Tallies, plan: Plan, alpha: float | Array) -> list[Like
         parts.append(Levels(counts, j, float(alphas[j]), ignored))
     return parts
 
-# %% ../../nbs/classify/tallies.ipynb #632344df
+# %% ../../nbs/classify/tallies.ipynb #513485f7
 def concerns(now: Tallies, before: Tallies | None, plan: Plan) -> Iterator[tuple[str, str]]:
     "Warnings about the data so far, as (key, message)."
     if before is None:
@@ -157,8 +157,8 @@ def concerns(now: Tallies, before: Tallies | None, plan: Plan) -> Iterator[tuple
                 yield (
                     f"lattice {now.name(j)!r}",
                     (
-                        f"Column {now.name(j)!r} now needs a finer lattice than its earlier data was "
-                        "binned on, so its densities are less exact. Shuffle the batches, or fit all "
-                        "the data at once."
+                        f"Column {now.name(j)!r} now needs a finer lattice than its earlier "
+                        "data was binned on, so its densities are less exact. Shuffle the "
+                        "batches, or fit all the data at once."
                     ),
                 )

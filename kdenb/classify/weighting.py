@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 
 from ..data.checks import Array
 
-# %% ../../nbs/classify/09_selection.ipynb #9d44ef6f
+# %% ../../nbs/classify/09_selection.ipynb #f7bc5814
 def log_softmax(scores: Array) -> Array:
     "Log-probabilities from scores that have the classes on the first axis."
-    shifted = scores - scores.max(axis=0)
+    shifted: Array = scores - scores.max(axis=0)
     shifted -= np.log(np.exp(shifted).sum(axis=0))
     return shifted
 

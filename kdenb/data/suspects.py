@@ -32,7 +32,7 @@ def is_identifier(counts: Mapping[Any, float]) -> bool:
         and sum(c < 2 for c in counts.values()) > 0.8 * len(counts)
     )
 
-# %% ../../nbs/data/suspects.ipynb #89b38ea1
+# %% ../../nbs/data/suspects.ipynb #533371fc
 def near_twins(levels: Sequence[Any], what: str) -> Iterator[tuple[str, str]]:
     "A warning about levels that differ only in capitals or spaces."
     groups = defaultdict(list)
@@ -42,12 +42,13 @@ def near_twins(levels: Sequence[Any], what: str) -> Iterator[tuple[str, str]]:
         yield (
             "twins",
             (
-                f"{what} has values that differ only in capitals, spaces or type: {listing(twins, 8)}. "
-                "They are kept apart. If they mean the same, unify them, as with .str.strip().str.lower()."
+                f"{what} has values that differ only in capitals, spaces or type: "
+                f"{listing(twins, 8)}. They are kept apart. If they mean the same, unify "
+                "them, as with .str.strip().str.lower()."
             ),
         )
 
-# %% ../../nbs/data/suspects.ipynb #a96b7c95
+# %% ../../nbs/data/suspects.ipynb #9f2deb37
 def odd_levels(
     counts: Mapping[Any, float], name: Any, typed: bool = False
 ) -> Iterator[tuple[str, str]]:
@@ -60,7 +61,8 @@ def odd_levels(
         yield (
             "misread",
             (
-                f"{what} holds dates as text, such as {dates[0]!r}. Read it with parse_dates=[{name!r}]."
+                f"{what} holds dates as text, such as {dates[0]!r}. "
+                f"Read it with parse_dates=[{name!r}]."
             ),
         )
     elif numbers and sum(counts[level] for level in {*numbers, *marks}) > half:
@@ -72,16 +74,17 @@ def odd_levels(
                 f"{what} holds numbers as text, such as {example!r}"
                 + (f", beside {listing(others, 3)}" if others else "")
                 + ", so each value is a category. Read the file with decimal=',', thousands= or "
-                "na_values=[...] as it needs, or convert the column with pandas.to_numeric. If these "
-                "are codes, give it the 'categorical' likelihood."
+                "na_values=[...] as it needs, or convert the column with pandas.to_numeric. "
+                "If these are codes, give it the 'categorical' likelihood."
             ),
         )
     elif is_identifier(counts):
         yield (
             "identifier",
             (
-                f"{what} has a different value in nearly every row, such as {next(iter(counts))!r}. "
-                "It looks like an identifier, so it is not used. Drop it to silence this."
+                f"{what} has a different value in nearly every row, such as "
+                f"{next(iter(counts))!r}. It looks like an identifier, so it is not used. "
+                "Drop it to silence this."
             ),
         )
     else:
@@ -90,8 +93,8 @@ def odd_levels(
             yield (
                 "marks",
                 (
-                    f"{what} has {listing(marks)} as a category. If that marks a gap, read the file "
-                    f"with na_values={marks!r}."
+                    f"{what} has {listing(marks)} as a category. If that marks a gap, "
+                    f"read the file with na_values={marks!r}."
                 ),
             )
         if name in counts and counts[name] < half / 10:

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Rows', 'blocks', 'Table', 'from_named', 'from_rows', 'read_table', 'align']
 
-# %% ../../nbs/data/tables.ipynb #34712811
+# %% ../../nbs/data/tables.ipynb #e0bd30c0
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import narwhals as nw
 import numpy as np
@@ -27,7 +27,7 @@ def blocks(n_items: int, cost: int, budget: int = 2**16) -> Iterator[slice]:
     size = max(budget // max(cost, 1), 1)
     return (slice(start, min(start + size, n_items)) for start in range(0, n_items, size))
 
-# %% ../../nbs/data/tables.ipynb #c34c94d0
+# %% ../../nbs/data/tables.ipynb #b3ea3682
 @dataclass(eq=False)
 class Table:
     "Rows and columns, held as a `matrix` or as `columns`. An array has no `names`."
@@ -98,7 +98,7 @@ class Table:
             return list(np.unique(self.matrix.indices[np.isinf(self.matrix.data)]))
         parts = (self.matrix[rows] for rows in blocks(self.n_rows, self.n_columns, 2**20))
         found = {j for part in parts if np.isinf(part).any() for j in np.nonzero(np.isinf(part))[1]}
-        return [self.name(j) for j in sorted(found)]
+        return [self.name(int(j)) for j in sorted(found)]
 
 # %% ../../nbs/data/tables.ipynb #68746bf8
 def from_named(columns: Mapping[Any, Any]) -> Table:
@@ -112,7 +112,7 @@ def from_named(columns: Mapping[Any, Any]) -> Table:
         raise ValueError(f"The columns of X must be equally long, but their lengths are {lengths}.")
     return Table(max(lengths.values(), default=0), list(columns), None, read)
 
-# %% ../../nbs/data/tables.ipynb #af9ea076
+# %% ../../nbs/data/tables.ipynb #070fe94e
 def from_rows(X: Any) -> Table:
     "A table from an array, or a list of rows."
     if isinstance(X, list | tuple):
@@ -123,7 +123,7 @@ def from_rows(X: Any) -> Table:
             raise ValueError("The rows of X differ in length. Fill the gaps with None.")
         X = np.array(X, dtype=object)  # so that a number beside text stays a number
     if np.ma.isMaskedArray(X):
-        X = np.where(X.mask, np.nan if X.dtype.kind in "fiu" else None, X.data)
+        X = np.where(X.mask, np.nan, X.data if X.dtype.kind in "fiu" else X.data.astype(object))
     array = np.asarray(X)
     if array.dtype.names:
         return from_named({name: array[name] for name in array.dtype.names})
@@ -138,13 +138,13 @@ def from_rows(X: Any) -> Table:
         len(array), None, None, [from_array(c, f"column {j}") for j, c in enumerate(array.T)]
     )
 
-# %% ../../nbs/data/tables.ipynb #2b63a3ce
+# %% ../../nbs/data/tables.ipynb #26c94e2e
 def read_table(X: Any) -> Table:
     "Any supported kind of table."
     if isinstance(X, Table):
         return X
     if sparse.issparse(X):
-        matrix = sparse.csr_array(X)
+        matrix = sparse.csr_array(cast(Any, X))
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()

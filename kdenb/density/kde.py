@@ -257,10 +257,11 @@ class KDE(Density):
         )
         return low, high
 
-# %% ../../nbs/density/kde.ipynb #84d0626c
+# %% ../../nbs/density/kde.ipynb #caaff11d
 def fitted_kde(smoothing: Smoothing, summary: Summary, bandwidth: float) -> KDE:
     "A `KDE` of a summary whose bandwidth is already chosen."
-    ends = tuple(end if np.isfinite(end) else None for end in smoothing.bounds)
-    model = KDE(**vars(smoothing) | {"bounds": None if ends == (None, None) else ends})
+    low, high = (end if np.isfinite(end) else None for end in smoothing.bounds)
+    model = KDE(**vars(smoothing))
+    model.bounds = None if low is None and high is None else (low, high)
     model._state = Smoothed(smoothing, summary, [Choice(float(bandwidth))])
     return model

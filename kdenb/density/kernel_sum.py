@@ -54,7 +54,7 @@ def log_sum_directly(
 FINENESS = 36  # table entries per bandwidth: binning and interpolation each cost 2e-4 at most
 TILE_SIZE = 4096
 
-# %% ../../nbs/density/kernel_sum.ipynb #7c3e4201
+# %% ../../nbs/density/kernel_sum.ipynb #fcc011b8
 @dataclass(eq=False)
 class Tile:
     "Weights binned onto an even grid from `origin`, with the tables that follow from them."
@@ -81,7 +81,8 @@ class Tile:
     @cached_property
     def cdf(self) -> Array:
         gains = self._convolve(np.diff(self.kernel.cdf(self.offsets), prepend=0))
-        return self.before + np.cumsum(gains)
+        areas: Array = self.before + np.cumsum(gains)
+        return areas
 
 # %% ../../nbs/density/kernel_sum.ipynb #9a0ace0f
 @dataclass(eq=False)

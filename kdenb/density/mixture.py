@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['NormalMixture']
 
-# %% ../../nbs/density/mixture.ipynb #71e2eae8
+# %% ../../nbs/density/mixture.ipynb #9f37e5f9
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import elementwise
 from scipy.special import eval_hermitenorm, logsumexp, ndtr, ndtri
 
 from ..data.checks import Array, Seed, as_floats, check_count, generator
+from .curve import invert
 from .kernels import GAUSSIAN, normal_pdf
 
-# %% ../../nbs/density/mixture.ipynb #7322f775
+# %% ../../nbs/density/mixture.ipynb #51a07648
 class NormalMixture:
     "A weighted sum of normal densities. The weights are scaled to sum to 1."
 
@@ -28,9 +28,9 @@ class NormalMixture:
         if not np.isfinite([w, self.means, self.sds]).all():
             raise ValueError("weights, means and sds must be finite.")
         if (w < 0).any() or not w.any():
-            raise ValueError(f"weights must be zero or more, and not all zero, but got {weights}.")
+            raise ValueError(f"weights must be zero or more, and not all zero, but got {w}.")
         if (self.sds <= 0).any():
-            raise ValueError(f"sds must be positive, but got {sds}.")
+            raise ValueError(f"sds must be positive, but got {self.sds}.")
         self.weights, self.name = w / w.sum(), name
 
     def __repr__(self) -> str:
@@ -65,8 +65,7 @@ class NormalMixture:
         level = np.where(inside, q, 0.5)
         each = self.means + self.sds * ndtri(level)[..., None]
         bracket = each.min(axis=-1) - self.sds.min(), each.max(axis=-1) + self.sds.min()
-        root = elementwise.find_root(lambda x, p: self.cdf(x) - p, bracket, args=(level,))
-        return np.where(inside, root.x, ndtri(q))[()]
+        return np.where(inside, invert(self.cdf, level, *bracket), ndtri(q))[()]
 
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Array:
         "Draw `n_samples` values."

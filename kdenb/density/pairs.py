@@ -15,7 +15,7 @@ from .kernels import normal_pdf, reflect
 from .lattice import bin_sorted
 from .spread import spread
 
-# %% ../../nbs/density/pairs.ipynb #e78940e1
+# %% ../../nbs/density/pairs.ipynb #aa8e737c
 LAGS = np.arange(161)
 
 
@@ -29,7 +29,9 @@ def weight_at_lags(nodes: Array, weights: Array) -> Array:
     sparse = np.flatnonzero(~crowded)
     source = np.repeat(sparse, ahead[sparse])
     target = source + np.arange(len(source)) - np.searchsorted(source, source)
-    found = np.bincount(place[target] - place[source], weights[source] * weights[target], size)
+    found: Array = np.bincount(
+        place[target] - place[source], weights[source] * weights[target], size
+    )
 
     if crowded.any():
         reached = np.maximum.accumulate(np.where(crowded, place + size, 0)) > place
@@ -40,7 +42,7 @@ def weight_at_lags(nodes: Array, weights: Array) -> Array:
         found = found + fft.irfft(sources.conj() * targets, signals.shape[1])[:size]
     return found * np.where(LAGS > 0, 2.0, 1.0)
 
-# %% ../../nbs/density/pairs.ipynb #209c7be7
+# %% ../../nbs/density/pairs.ipynb #fd2883c7
 class Pairs:
     "Sums over all pairs of a weighted sample, in standard units: `scale` is 1, the median 0."
 
@@ -74,8 +76,8 @@ class Pairs:
             self._lags[step] = np.zeros(len(LAGS))
             for part, (factor, z, shares) in enumerate(self._parts):
                 if len(z):
-                    finer = self._binned.get((part, step / 2), (z, shares))
-                    nodes, weights = self._binned[part, step] = bin_sorted(*finer, step)
+                    nodes, weights = self._binned.get((part, step / 2), (z, shares))
+                    nodes, weights = self._binned[part, step] = bin_sorted(nodes, weights, step)
                     self._lags[step] += factor * weight_at_lags(nodes / step, weights)
         g = np.sqrt(g**2 - step**2 / 3)
         u = LAGS * (step / g)

@@ -71,12 +71,12 @@ def call_rule(rule: Callable[..., float], values: Array, counts: Array) -> float
         )
     return check_positive("The bandwidth function's result", np.asarray(width)[()])
 
-# %% ../../nbs/density/rules.ipynb #31c37353
+# %% ../../nbs/density/rules.ipynb #ad58c679
 def without_spikes(values: Array, weights: Array) -> Array:
     "The weights, with each spike lowered to the weight of its larger neighbour."
     padded = np.pad(weights, 1)
     beside = np.maximum(np.maximum(padded[:-2], padded[2:]), min(1, weights.max()))
-    spike = (weights >= 5 * beside) & (weights >= 0.002 * weights.sum())
+    spike = (weights >= 5 * beside) & (weights >= min(20, weights.sum() / 10))
     return np.where(spike, beside, weights)
 
 # %% ../../nbs/density/rules.ipynb #1bbcf1f5
@@ -113,7 +113,7 @@ def choose_bandwidth(
     step = summary.resolution if resolution is None else resolution
     return _search(rule, summary, kernel, bounds, step)
 
-# %% ../../nbs/density/rules.ipynb #ff59e1d1
+# %% ../../nbs/density/rules.ipynb #f6687dc5
 def _search(
     rule: str, summary: Summary, kernel: Kernel, bounds: tuple[float, float], step: float
 ) -> Choice:
@@ -126,6 +126,7 @@ def _search(
     rounding = step / pairs.scale
     least = max(rounding / 2, 4 * summary.step / pairs.scale, 1e-15)
     most = max(2 * float(pairs.spread.sd) / pairs.scale, 2 * least)
+    found: float | None
     if rule == "mlcv":
         z = (values - pairs.spread.median) / pairs.scale
         ends = (np.array(bounds) - pairs.spread.median) / pairs.scale

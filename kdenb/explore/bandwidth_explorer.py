@@ -10,9 +10,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from .canvas import Explorer, adopt, band_between, log_slider, menu, slider, text_box
-from .sample import named_columns
-from ..plot.style import COLOURS, dress, representatives, rug
 
 from ..data.checks import Array, Bounds, check_bounds, is_number, warn
 from ..density.base import check_within, read_sample
@@ -22,8 +19,11 @@ from ..density.pairs import Pairs
 from ..density.rules import RULES, without_spikes
 from ..density.selectors import lscv_score
 from ..density.summary import coarsen, summarise
+from .canvas import Explorer, adopt, band_between, log_slider, menu, slider, text_box
+from .sample import named_columns
+from ..plot.style import COLOURS, dress, representatives, rug
 
-# %% ../../nbs/explore/bandwidth_explorer.ipynb #1747808d
+# %% ../../nbs/explore/bandwidth_explorer.ipynb #6e1470ea
 class Study:
     "All about one column, within some bounds, that does not depend on the bandwidth."
 
@@ -42,7 +42,7 @@ class Study:
             self.summaries[2 * step] = coarsen(self.summaries[step], 2 * step)
         summary = self.pilot._state.summary
         self.rules = {rule: Smoothing(rule, bounds=bounds).choose(summary) for rule in RULES}
-        self.shown = representatives(*summary.points, 250)
+        self.shown = representatives(*summary.points, most=250)
         self.widths, self.scores = np.geomspace(*self.range, 70), np.zeros(70)
         if summary.low < summary.high:
             pairs = Pairs(summary.points[0], without_spikes(*summary.points), *bounds)

@@ -9,12 +9,12 @@ __all__ = ['log_joints', 'boundaries', 'error_rate', 'BayesExplorer', 'bayes_rul
 from typing import Any
 
 import numpy as np
-from .canvas import Explorer, band_between, log_slider, slider
-from ..plot.style import COLOURS, dress
 from scipy.special import expit, ndtr
 
 from ..classify.parametric import gaussian_logpdf
 from ..data.checks import Array
+from .canvas import Explorer, band_between, log_slider, slider
+from ..plot.style import COLOURS, dress
 
 # %% ../../nbs/explore/bayes_explorer.ipynb #ff4252d6
 def log_joints(x: Array, v: dict[str, Any]) -> Array:
@@ -47,7 +47,7 @@ def error_rate(v: dict[str, Any]) -> float:
     )
     return float(np.where(says_b, (1 - v["prior"]) * a, v["prior"] * b).sum())
 
-# %% ../../nbs/explore/bayes_explorer.ipynb #61d00bdc
+# %% ../../nbs/explore/bayes_explorer.ipynb #8b063206
 class BayesExplorer(Explorer):
     def compute(self, values: dict[str, Any]) -> Any:
         if not 0 < values["prior"] < 1:
@@ -90,12 +90,13 @@ class BayesExplorer(Explorer):
         self.error.set_xy(band_between(x, 0 * x, np.exp(np.where(says_b, *logs))))
         for line in self.cuts:
             line.set_data(np.repeat(cuts, 3), np.tile([-1, 9, np.nan], len(cuts)))
-        for line, heights in zip(self.dots, [np.exp(here), [1 - chance, chance]]):
+        for line, heights in zip(self.dots, np.array([np.exp(here), [1 - chance, chance]])):
             line.set_data([v["x"]] * 3, [0, *sorted(heights)])
         answer = "B" if v["cost_ratio"] * chance > 1 - chance else "A"
-        return f"P(B | x = {v['x']:.2f}) = {chance:.3f}, so answer {answer}. Error rate {error_rate(v):.1%}."
+        verdict = f"P(B | x = {v['x']:.2f}) = {chance:.3f}, so answer {answer}."
+        return f"{verdict} Error rate {error_rate(v):.1%}."
 
-# %% ../../nbs/explore/bayes_explorer.ipynb #14d5b08a
+# %% ../../nbs/explore/bayes_explorer.ipynb #7681516b
 def bayes_rule(
     *,
     prior: float = 0.5,
@@ -106,7 +107,7 @@ def bayes_rule(
     cost_ratio: float = 1.0,
     x: float = 1.0,
 ) -> Explorer:
-    "Bayes' rule for classes A and B. `prior` is B's, and missing a B costs `cost_ratio` times more."
+    "Bayes' rule for classes A and B. `prior` is B's; missing a B costs `cost_ratio` times more."
     controls = {
         "prior": slider("prior of B", prior, 0.01, 0.99),
         "cost_ratio": log_slider("cost ratio", cost_ratio, 0.02, 50),

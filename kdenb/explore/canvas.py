@@ -43,7 +43,7 @@ def as_png(rgba: Array) -> bytes:
         + chunk(b"IEND", b"")
     )
 
-# %% ../../nbs/explore/canvas.ipynb #6f2f9dee
+# %% ../../nbs/explore/canvas.ipynb #bdb9bcc0
 def _look(label: str) -> dict[str, Any]:
     layout = widgets.Layout(width="380px", max_width="98%")
     return {"description": label, "layout": layout, "style": {"description_width": "95px"}}
@@ -55,11 +55,11 @@ def slider(label: str, value: Any, low: float, high: float) -> Any:
     low, high = min(low, value), max(high, value)
     step = 10 ** np.floor(np.log10((high - low) / 60))
     return widgets.FloatSlider(
-        value, min=low, max=high, step=step, readout_format=".4~g", **_look(label)
+        value, min=low, max=high, step=step, readout_format=".4g", **_look(label)
     )
 
 
-def log_slider(label: str, value: Any, low: float, high: float, form: str = ".3~g") -> Any:
+def log_slider(label: str, value: Any, low: float, high: float, form: str = ".3g") -> Any:
     low, high = np.log10([min(low, check_positive(label, value)), max(high, value)])
     return widgets.FloatLogSlider(
         value, min=low - 1e-9, max=high + 1e-9, step=0.02, readout_format=form, **_look(label)

@@ -10,10 +10,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from .canvas import Explorer, log_slider, menu
-from .sample import numeric_columns
-from ..plot.diagnostics import padded_range, region_colours, scatter_classes
-from ..plot.style import class_style, dress, legend
 
 from .. import datasets
 from ..classify.base import read_batch
@@ -25,6 +21,10 @@ from ..classify.search import builder
 from ..data.checks import Array
 from ..data.tables import read_table
 from ..density.kernel_sum import FINENESS
+from .canvas import Explorer, log_slider, menu
+from .sample import numeric_columns
+from ..plot.diagnostics import padded_range, region_colours, scatter_classes
+from ..plot.style import class_style, dress, legend
 
 # %% ../../nbs/explore/classifier_explorer.ipynb #5d5ed551
 SIZE = 150  # of the grid, along each axis

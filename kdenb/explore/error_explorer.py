@@ -10,8 +10,6 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from .canvas import Explorer, adopt, log_slider, menu
-from ..plot.style import COLOURS, TRUTH, dress
 from scipy import fft
 from scipy.interpolate import CubicSpline
 
@@ -21,6 +19,8 @@ from ..density import decomposition
 from ..density.error import exact_integrals
 from ..density.kernels import GAUSSIAN
 from ..density.mixture import NormalMixture
+from .canvas import Explorer, adopt, log_slider, menu
+from ..plot.style import COLOURS, TRUTH, dress
 
 # %% ../../nbs/explore/error_explorer.ipynb #9110acfa
 class Truth:
@@ -66,7 +66,7 @@ class Truth:
         counts = np.vstack([few, (few.sum(axis=0) + rng.multinomial(192 * n, chances)) / 200])
         return fft.rfft(counts[:, :-1] / (n * (self.x[1] - self.x[0])))
 
-# %% ../../nbs/explore/error_explorer.ipynb #79bc6d88
+# %% ../../nbs/explore/error_explorer.ipynb #9a478696
 class ErrorExplorer(Explorer):
     redraws_axes = ("density",)
 
@@ -147,7 +147,7 @@ class ErrorExplorer(Explorer):
 
     def move(self, result: Any) -> str:
         truth, h = self.truth, self.values["bandwidth"]
-        x, widths = truth.x[truth.visible], np.geomspace(*truth.widths[[0, -1]], 200)
+        x, widths = truth.x[truth.visible], np.geomspace(truth.widths[0], truth.widths[-1], 200)
         self.estimates.set_data(
             np.tile(np.append(x, np.nan), 8), np.pad(result[:8], [(0, 0), (0, 1)]).ravel()
         )
@@ -164,7 +164,7 @@ class ErrorExplorer(Explorer):
             f"The least MISE is {exact[2][best]:.3g}, at a bandwidth of {widths[best]:.2g}."
         )
 
-# %% ../../nbs/explore/error_explorer.ipynb #3651eb79
+# %% ../../nbs/explore/error_explorer.ipynb #09812ea6
 def bias_variance(
     density: Any = "Asymmetric bimodal",
     *,
@@ -172,5 +172,5 @@ def bias_variance(
     bandwidth: float | None = None,
     random_state: int = 0,
 ) -> Explorer:
-    "The error of a KDE. `density` is a Marron–Wand name, a `NormalMixture` or a SciPy distribution."
+    "A KDE's error. `density` is a Marron–Wand name, a `NormalMixture` or a SciPy distribution."
     return ErrorExplorer(density, n, bandwidth, random_state)

@@ -9,16 +9,16 @@ __all__ = ['HistogramExplorer', 'histogram']
 from typing import Any
 
 import numpy as np
-from .canvas import Explorer, log_slider, menu, slider
-from .sample import named_columns
-from ..plot.style import COLOURS, dress, representatives, rug
 
 from ..data.checks import Array
 from ..density.base import Density, read_sample
 from ..density.histogram import Histogram
 from ..density.kde import KDE
+from .canvas import Explorer, log_slider, menu, slider
+from .sample import named_columns
+from ..plot.style import COLOURS, dress, representatives, rug
 
-# %% ../../nbs/explore/histogram_explorer.ipynb #de5f0246
+# %% ../../nbs/explore/histogram_explorer.ipynb #b40af233
 class HistogramExplorer(Explorer):
     def __init__(
         self, name: Any, data: Array, width: float | None, origin: float | None, windows: str
@@ -63,7 +63,8 @@ class HistogramExplorer(Explorer):
                 np.repeat(edges, 2)[1:-1],
                 np.repeat(np.diff(np.searchsorted(self.data, edges)), 2),
             )
-            self.code = f"Histogram({origin:.12g} + {width:.12g} * np.arange({first:.0f}, {last:.0f})).fit(x)"
+            steps = f"np.arange({first:.0f}, {last:.0f})"
+            self.code = f"Histogram({origin:.12g} + {width:.12g} * {steps}).fit(x)"
         self._bins = first, last
         return x, counts / (len(self.data) * width)
 
@@ -84,7 +85,7 @@ class HistogramExplorer(Explorer):
             ax.fill([0], [0], facecolor=COLOURS[0] + "40", edgecolor=COLOURS[0], label="count")[0]
         )
         self.moving(ax.plot(x, smooth := self.kde.pdf(x), color=COLOURS[1], label="KDE")[0])
-        rug(ax, representatives(self.data, np.ones(len(self.data)), 1000))
+        rug(ax, representatives(self.data, np.ones(len(self.data)), most=1000))
         ax.set(xlim=self.view, ylim=(0, 1.6 * smooth.max()))
         self.figure.legend(loc="outside upper center", ncols=2, frameon=False)
 

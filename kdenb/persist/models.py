@@ -12,8 +12,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from .container import read_file, write_file
-from .values import Reader, Writer
 from sklearn import model_selection
 
 from ..classify.corrections import Indicators, Waves
@@ -36,6 +34,8 @@ from ..density.kde import KDE, Smoothed, Smoothing
 from ..density.kernels import Kernel, get_kernel
 from ..density.rules import Choice
 from ..density.summary import Summary
+from .container import read_file, write_file
+from .values import Reader, Writer
 
 # %% ../../nbs/persist/models.ipynb #4b7642c2
 STATES: dict[Any, Any] = {

@@ -11,7 +11,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from . import style
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
@@ -25,6 +24,7 @@ from ..density.base import Density
 from ..density.curve import Curve
 from ..density.histogram import Bars
 from ..density.kde import KDE
+from . import style
 
 # %% ../../nbs/plot/curves.ipynb #ec6dd300
 def outline(model: Density) -> tuple[Array, Array]:
@@ -38,10 +38,10 @@ def outline(model: Density) -> tuple[Array, Array]:
     x = np.union1d(np.linspace(low, high, 400), crowded[(crowded > low) & (crowded < high)])
     return x, model.pdf(x)
 
-# %% ../../nbs/plot/curves.ipynb #33932732
+# %% ../../nbs/plot/curves.ipynb #5e6816ff
 def draw_kernels(ax: Axes, curve: Curve, x: Array, color: Any) -> None:
     "Each observation's bump. Of very many, each of 200 stands for its neighbours."
-    centres = style.representatives(curve.centres, curve.weights, 200)
+    centres = style.representatives(curve.centres, curve.weights, most=200)
     nearest = np.searchsorted((centres[1:] + centres[:-1]) / 2, curve.centres)
     for centre, share in zip(centres, np.bincount(nearest, curve.weights)):
         one = replace(
@@ -53,7 +53,7 @@ def draw_kernels(ax: Axes, curve: Curve, x: Array, color: Any) -> None:
         )
         ax.plot(x, np.exp(one.logpdf(x)), color=color, linewidth=0.7, alpha=0.45)
 
-# %% ../../nbs/plot/curves.ipynb #ccbd3a32
+# %% ../../nbs/plot/curves.ipynb #2d13a3b2
 def density(
     model: Density, ax: Axes | None, *, rug: bool, kernels: bool, band: bool | float, **line_kw: Any
 ) -> Axes:
@@ -76,7 +76,7 @@ def density(
     if kernels:
         draw_kernels(ax, state.shape, x, line.get_color())
     if rug:
-        values = state.shape.from_scale(style.representatives(*state.summary.points, 2000))
+        values = state.shape.from_scale(style.representatives(*state.summary.points, most=2000))
         style.rug(ax, values[(values >= x[0]) & (values <= x[-1])], line.get_color())
     if (hidden := 1 - np.ptp(model.cdf(x[[0, -1]]))) > 0.02:
         note = f"{hidden:.0%} of the mass is further out"

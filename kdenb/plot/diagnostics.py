@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from . import style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -24,6 +23,7 @@ from ..data.labels import read_labels
 from ..data.tables import Table, read_table
 from ..density.error import score_interval
 from ..density.spread import bulk
+from . import style
 
 # %% ../../nbs/plot/diagnostics.ipynb #d7abbc52
 def class_codes(model: Any, y: Any, n_rows: int) -> Array:
@@ -34,7 +34,7 @@ def class_codes(model: Any, y: Any, n_rows: int) -> Array:
     found: Array = np.array([index.get(label, -1) for label in classes.tolist()])[codes]
     return found
 
-# %% ../../nbs/plot/diagnostics.ipynb #de13222a
+# %% ../../nbs/plot/diagnostics.ipynb #29524d3d
 def reliability(
     model: Any, X: Any, y: Any, *, ax: Axes | None = None, n_bins: int = 10, **line_kw: Any
 ) -> Axes:
@@ -54,7 +54,8 @@ def reliability(
     n = np.bincount(bins)
     predicted, seen = np.bincount(bins, said) / n, np.bincount(bins, happened) / n
     ax = style.axes_or_new(ax, width=4.6, height=4)
-    (line,) = ax.plot(predicted, seen, **{"marker": "o"} | line_kw)
+    line_kw.setdefault("marker", "o")
+    (line,) = ax.plot(predicted, seen, **line_kw)
     intervals = [score_interval(share, np.ones(()), count, 0.95) for share, count in zip(seen, n)]
     ax.vlines(predicted, *np.transpose(intervals), color=line.get_color(), alpha=0.4)
     ax.plot([0, 1], [0, 1], **style.TRUTH)
@@ -65,7 +66,7 @@ def reliability(
         style.legend(ax, *ax.get_legend_handles_labels(), loc="upper left")
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #24afded2
+# %% ../../nbs/plot/diagnostics.ipynb #a49c5db2
 def padded_range(values: Array) -> tuple[float, float]:
     "The bulk of some values, with a margin."
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
@@ -77,7 +78,7 @@ def padded_range(values: Array) -> tuple[float, float]:
 def region_colours(answers: Array, confidence: Array, n_classes: int) -> Array:
     "An RGBA picture, in bytes, that is paler where the answer is less sure."
     ink = 255 * (1 - to_rgba_array([style.class_style(k)[0] for k in range(n_classes)]))
-    shades = (255 - ink[:, None] * np.linspace(0, 0.34, 32)[:, None]).astype(np.uint8)
+    shades: Array = (255 - ink[:, None] * np.linspace(0, 0.34, 32)[:, None]).astype(np.uint8)
     return shades.reshape(-1, 4).take(32 * answers + (31 * confidence).astype(np.intp), axis=0)
 
 
@@ -144,7 +145,7 @@ def decision_regions(
         style.label_times(axis, table.kinds[j])
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #547fbf03
+# %% ../../nbs/plot/diagnostics.ipynb #a1bba6ba
 def cv_scores(model: Any, column: Any, *, ax: Axes | None = None) -> Axes:
     """The held-out score of one column's candidates in a `NaiveBayesCV`, against bandwidth.
 
@@ -171,11 +172,9 @@ def cv_scores(model: Any, column: Any, *, ax: Axes | None = None) -> Axes:
         else:
             handles += ax.plot(x[members], score[members], "o-", color=colour, markersize=4)
     (chosen,) = rows[results["selected"][rows]]
-    place = x[chosen] if np.isfinite(x[chosen]) else np.nanmedian(x[rows])
-    handles += ax.plot(
-        place, score[chosen], "o", color="black", markerfacecolor="none", markersize=11
-    )
-    style.legend(ax, handles, [*families, "chosen"])
+    names = [name + " (chosen)" * (chosen in members) for name, members in families.items()]
+    ax.plot(x[chosen], score[chosen], "o", color="black", markerfacecolor="none", markersize=11)
+    style.legend(ax, handles, names)
     ax.set(xscale="log", ylabel=f"held-out {getattr(model.scoring, '__name__', model.scoring)}")
     ax.set_xlabel(f"{key} for {column}", **style.LITERAL)
     ax.xaxis.set_major_formatter("{x:g}")

@@ -9,8 +9,6 @@ __all__ = ['brief', 'two_classes', 'waterfall_steps', 'waterfall', 'draw_levels'
 from typing import Any
 
 import numpy as np
-from . import style
-from .curves import outline
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from scipy.special import expit
@@ -23,6 +21,8 @@ from ..classify.smooth import WithMasses
 from ..data.checks import Array, check_count, listing
 from ..data.columns import shown
 from ..density.base import Density
+from . import style
+from .curves import outline
 
 # %% ../../nbs/plot/reasons.ipynb #75d66145
 def brief(value: Any, most: int = 28) -> str:

@@ -17,13 +17,13 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ..data.checks import Array
 from ..data.columns import shown
 
-# %% ../../nbs/plot/style.ipynb #55654555
+# %% ../../nbs/plot/style.ipynb #bd495408
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 TRUTH: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1}
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$5-$10" is not a formula
 
 
-def class_style(k: int) -> tuple[str, str, str]:
+def class_style(k: int) -> tuple[str, Any, str]:
     "The colour, line style and marker of class `k`."
     turn = k // len(COLOURS)
     return COLOURS[k % len(COLOURS)], ["-", "--", ":", "-."][turn % 4], "o^sDvP"[k % 6]
@@ -71,20 +71,22 @@ def legend(owner: Any, handles: Sequence[Any], labels: Sequence[Any], **options:
         text.set(text=str(label), **LITERAL)
     made.get_title().set(**LITERAL)
 
-# %% ../../nbs/plot/style.ipynb #1b5c9852
-def representatives(values: Array, weights: Array, most: int) -> Array:
+# %% ../../nbs/plot/style.ipynb #2d469fb6
+def representatives(values: Array, weights: Array, *, most: int) -> Array:
     "The sorted values themselves if they are few, or else evenly spaced quantiles of them."
     if len(values) <= most:
         return values
     ends = np.cumsum(weights)
-    return values[np.unique(np.searchsorted(ends, (np.arange(most) + 0.5) / most * ends[-1]))]
+    return values.take(np.unique(np.searchsorted(ends, (np.arange(most) + 0.5) / most * ends[-1])))
 
 
 def rug(ax: Axes, values: Array, color: Any = "#333333") -> None:
     "A tick at the foot of the Axes for each value."
-    at_foot = {"transform": ax.get_xaxis_transform(), "scalex": False, "scaley": False}
-    style = {"marker": 2, "markersize": 7, "markeredgewidth": 0.7, "alpha": 0.5, "color": color}
-    ax.plot(values, np.zeros(len(values)), linestyle="", **style, **at_foot)
+    look: dict[str, Any] = {"marker": 2, "markersize": 7, "markeredgewidth": 0.7, "alpha": 0.5}
+    foot = ax.get_xaxis_transform()
+    ax.plot(
+        values, 0 * values, ls="", color=color, transform=foot, scalex=False, scaley=False, **look
+    )
 
 # %% ../../nbs/plot/style.ipynb #8c26b7dd
 def label_times(axis: Any, kind: str) -> None:

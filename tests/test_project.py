@@ -1,0 +1,104 @@
+"""The notebooks run, the package is what they export, and a wheel works on its own."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted(
+    p for p in (ROOT / "nbs").rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts
+)
+LAYERS = ["data", "density", "datasets", "classify", "parallel", "persist", "plot", "explore"]
+
+
+def run(tool, *arguments, cwd=ROOT, **environment):
+    command = [shutil.which(tool, path=Path(sys.executable).parent), *map(str, arguments)]
+    env = {k: v for k, v in os.environ.items() if k != "IN_TEST"} | environment
+    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
+
+
+def copy_project(target, *names):
+    for name in ("pyproject.toml", "settings.ini", *names):
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, target / name, ignore=shutil.ignore_patterns(".*", "__pycache__")
+            )
+        else:
+            shutil.copy(ROOT / name, target)
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda p: str(p.relative_to(ROOT / "nbs")))
+def test_notebook(notebook):
+    result = run("nbdev-test", notebook)
+    assert result.returncode == 0 and "Success" in result.stdout, result.stdout + result.stderr
+
+
+def test_a_wrong_formula_fails_its_notebook(tmp_path):
+    copy_project(tmp_path, "nbs")
+    chapter = tmp_path / "nbs" / "density" / "05_bias_variance.ipynb"
+    right = chapter.read_text("utf-8")
+    chapter.write_text(right.replace("h**2 * curvature / 2", "h**2 * curvature / 3"), "utf-8")
+    result = run("nbdev-test", chapter, cwd=tmp_path)
+    assert result.returncode != 0 and "remainder(0.02)" in result.stderr
+
+
+def test_package_is_exactly_the_export(tmp_path):
+    copy_project(tmp_path, "nbs")
+    result = run("nbdev-export", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    fresh, committed = (
+        {str(p.relative_to(root)): p.read_text("utf-8") for p in (root / "kdenb").rglob("*.py")}
+        for root in (tmp_path, ROOT)
+    )
+    differing = [
+        name for name in fresh.keys() | committed.keys() if fresh.get(name) != committed.get(name)
+    ]
+    assert not differing, f"Run `make export`, and delete modules with no notebook: {differing}"
+
+
+def test_imports_point_downwards():
+    for path in (ROOT / "kdenb").rglob("*.py"):
+        parts = path.relative_to(ROOT / "kdenb").with_suffix("").parts
+        if parts[0] not in LAYERS:
+            continue
+        for node in ast.parse(path.read_text("utf-8")).body:
+            if isinstance(node, ast.ImportFrom):
+                module = (node.module or node.names[0].name).removeprefix("kdenb.")
+                if node.level == len(parts) or (node.module or "").startswith("kdenb."):
+                    assert LAYERS.index(module.split(".")[0]) <= LAYERS.index(parts[0]), (
+                        path,
+                        module,
+                    )
+
+
+def test_wheel_works_without_the_development_tools(tmp_path):
+    copy_project(tmp_path, "kdenb", "setup.py", "MANIFEST.in", "README.md")
+    result = run("python", "-m", "build", "--no-isolation", cwd=tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+    site = tmp_path / "site"
+    zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))).extractall(site)
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["nbdev", "fastcore", "pandas", "polars", "pyarrow", "dask"]))
+import kdenb
+X, y = kdenb.datasets.penguins()
+assert "site" in kdenb.__file__ and kdenb.NaiveBayesCV().fit(X, y).score(X, y) > 0.95
+assert "matplotlib" not in sys.modules
+assert kdenb.explore.bandwidth().estimator.bandwidth_ > 0
+"""
+    result = run("python", "-c", script, cwd=site)
+    assert result.returncode == 0, result.stderr
+
+
+def test_readme_example_runs(tmp_path):
+    example = (ROOT / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    result = run(
+        "python", "-W", "error::UserWarning", "-c", example, cwd=tmp_path, MPLBACKEND="Agg"
+    )
+    assert result.returncode == 0, result.stderr
