@@ -56,7 +56,7 @@ def tallier(candidate: Candidate) -> Any:
         else family or LevelCounts()
     )
 
-# %% ../../nbs/classify/search.ipynb #fc732e66
+# %% ../../nbs/classify/search.ipynb #da29d7df
 def builder(
     family: Any, tallies: list[Any], columns: Array, fineness: int = 10
 ) -> Callable[[Candidate], list[Likelihood]]:
@@ -72,8 +72,7 @@ def builder(
 
     def build(candidate: Any) -> list[Likelihood]:
         recipe = candidate.family.recipe
-        coarse = {"fineness": fineness} if family.guarded else {}
-        return [Bumps(s, columns[part], recipe, candidate.alpha, **coarse) for part, s in splits]
+        return [Bumps(s, columns[part], recipe, candidate.alpha, fineness) for part, s in splits]
 
     return build
 

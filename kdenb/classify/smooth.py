@@ -122,16 +122,18 @@ def imagined_counts(split: Split, alpha: float) -> Array:
     shares = pooled / np.maximum(pooled.sum(axis=1, keepdims=True), 1e-300)
     return max(alpha, 1e-200) * np.where(split.two_valued[:, None], pooled > 0, shares)
 
-# %% ../../nbs/classify/smooth.ipynb #01591fae
+# %% ../../nbs/classify/smooth.ipynb #924c0b3e
 class Bumps(Likelihood):
     "A KDE for each class, in each column of a `Split`."
 
     def __init__(
-        self, split: Split, columns: Array, family: Recipe, alpha: float, fineness: int = FINENESS
+        self, split: Split, columns: Array, family: Recipe, alpha: float, fineness: int = 0
     ) -> None:
         self.split, self.columns, self.recipe = split, columns, family
         self.imagined = imagined_counts(split, alpha)
-        self.n_classes, self.family, self.fineness = len(split.values), "kde", fineness
+        self.n_classes, self.family = len(split.values), "kde"
+        # Beside a floor the far tails do not matter, and they are what needs the finest tables.
+        self.fineness = (fineness or 24) if family.guarded else FINENESS
         self.kernel = get_kernel(family.smoothing.kernel)
         self.widths = family.factor * class_bandwidths(split, family.smoothing, family.pooling)
         self.has_rest = split.spreads.n.sum(axis=1) > 0

@@ -42,12 +42,13 @@ class Shape(Protocol):
     def grid(self, n_points: int) -> Array: ...
     def view(self) -> tuple[float, float]: ...
 
-# %% ../../nbs/density/base.ipynb #79929dea
+# %% ../../nbs/density/base.ipynb #b17c6f4d
 def read_sample(x: Any, sample_weight: Any, *, batch: bool = False) -> tuple[Array, Array | None]:
     "Finite values and their positive weights. Only a `batch` may be empty."
     sample = as_sample(x)
-    if sample_weight is None and len(sample) and np.isfinite([sample.min(), sample.max()]).all():
-        return sample, None  # the usual case, at the least cost
+    with np.errstate(all="ignore"):
+        if sample_weight is None and len(sample) and np.isfinite(np.einsum("i->", sample)):
+            return sample, None  # the usual case, in one pass
     values, weights, gaps = drop_gaps(sample, as_weights(sample_weight, len(sample)))
     if not len(values) and not batch:
         cause = "is empty" if not len(sample) else "holds only NaN, or rows of zero weight"

@@ -33,7 +33,7 @@ from .rules import Bandwidth, Choice, check_bandwidth, choose_bandwidth, split_f
 from .spread import spread
 from .summary import MOST_EXACT, Summary, exact_summary, settle, summarise
 
-# %% ../../nbs/density/kde.ipynb #d71a0ec2
+# %% ../../nbs/density/kde.ipynb #182d48ff
 @dataclass(frozen=True)
 class Smoothing:
     "The settings of a `KDE`, checked."
@@ -86,7 +86,7 @@ class Smoothing:
 
     def lattice_width(self, bandwidth: float) -> float:
         "The width to size a lattice by. A fixed bandwidth needs no room to shrink."
-        room = 4 if is_number(self.bandwidth) else 1
+        room = 2 if is_number(self.bandwidth) else 1
         return room * min(bandwidth, self.bounds[1] - self.bounds[0])
 
 # %% ../../nbs/density/kde.ipynb #9c2553a9

@@ -48,23 +48,26 @@ def power_of_two(most: float) -> float:
     "The largest power of two that does not exceed `most`."
     return float(np.ldexp(0.5, np.frexp(max(most, 1e-300))[1]))
 
-# %% ../../nbs/density/07_lattice.ipynb #b015039c
+# %% ../../nbs/density/07_lattice.ipynb #a1934ea7
 def bin_window(
     data: Array, weights: Array | None, step: float, first: float, cells: int
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, list[float]]:
     """Linear binning of unsorted data onto `cells` cells that start at `first * step`.
 
-    Returns the weight of each node, and the indices of the values that lie outside.
+    Returns the nodes' weights, the indices of values outside them, and each block's extremes.
     """
     big = 4 * power_of_two(len(data))
     totals, moved, outside = np.zeros(cells), np.zeros(cells), [np.zeros(0, np.intp)]
+    extremes: list[float] = []
     for start in range(0, len(data), 2**15):  # a block of this size stays in the CPU's cache
         rows = slice(start, start + 2**15)
+        low, high = float(data[rows].min()), float(data[rows].max())
+        extremes += [low, high]
         with np.errstate(over="ignore"):
             position = data[rows] * (1 / step)
         position -= first
         inside: slice | Array = slice(None)
-        if position.min() < 0 or position.max() >= cells:
+        if low / step - first < 0 or high / step - first >= cells:
             inside = (position >= 0) & (position < cells)
             outside.append(start + np.flatnonzero(~inside))
             position = position[inside]
@@ -79,4 +82,4 @@ def bin_window(
         unit = big + np.arange(cells)
         counts = np.floor(totals / unit + 0.25)
         totals, moved = counts, np.clip(totals - counts * unit, 0, counts)
-    return np.append(totals - moved, 0) + np.append(0, moved), np.concatenate(outside)
+    return np.append(totals - moved, 0) + np.append(0, moved), np.concatenate(outside), extremes

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['count_modes', 'critical_bandwidth', 'ModeTest', 'mode_test']
 
-# %% ../../nbs/density/modes.ipynb #49665f4b
+# %% ../../nbs/density/modes.ipynb #14a7ea39
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +13,16 @@ from numpy.typing import ArrayLike
 
 from ..data.checks import Array, Seed, check_count, generator
 from .base import read_sample
+from .kernel_sum import share_out
 from .kernels import normal_pdf
 from .spread import spread
 from .summary import exact_summary
 
-# %% ../../nbs/density/modes.ipynb #cee11513
+# %% ../../nbs/density/modes.ipynb #e5feb212
 def count_modes(values: Array, weights: Array, h: float) -> int:
     "The number of peaks in the Gaussian KDE of sorted values."
     position = 64 * np.cumsum(np.minimum(np.diff(values, prepend=values[0]) / h, 12))
-    cell = position.astype(np.intp)
-    moved = weights * (position - cell)
-    shares = np.bincount(cell, weights - moved, cell[-1] + 2) + np.bincount(cell + 1, moved)
+    shares = share_out(position, weights)
     u = np.arange(-8 * 64, 8 * 64 + 1) / 64
     slope = np.convolve(shares, -u * normal_pdf(u))
     signs = np.sign(slope[slope != 0])

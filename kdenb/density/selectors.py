@@ -6,8 +6,9 @@
 __all__ = ['scott', 'silverman', 'lscv_score', 'held_out_likelihood', 'minimise', 'pilot_width', 'normal_roughness',
            'fixed_point', 'sheather_jones', 'plug_in_chain', 'isj', 'auto', 'square_root_law', 'shrunk_bumps']
 
-# %% ../../nbs/density/06_bandwidth.ipynb #3046e8be
+# %% ../../nbs/density/06_bandwidth.ipynb #37863481
 from collections.abc import Callable
+from functools import cache
 from math import prod
 
 import numpy as np
@@ -84,10 +85,10 @@ def normal_roughness(s: int) -> float:
     "The roughness of derivative `s` of the standard normal density."
     return float(prod(range(1, 2 * s, 2)) / (2 ** (s + 1) * np.sqrt(np.pi)))
 
-# %% ../../nbs/density/06_bandwidth.ipynb #64c82e32
+# %% ../../nbs/density/06_bandwidth.ipynb #a345edef
 def fixed_point(gamma: Callable[[float], float], start: float, least: float) -> float | None:
     "The nearest solution of h = gamma(h) in the direction that gamma points, if there is one."
-    h = max(start, least)
+    h, gamma = max(start, least), cache(gamma)
     rising = gamma(h) > h
     while h < 4 and (rising or h > least):
         before, h = h, h * 1.4 if rising else max(h / 2, least)
@@ -125,10 +126,11 @@ def isj(pairs: Pairs, least: float, rounding: float = 0.0) -> float | None:
     start = pairs.n**-0.2 / 8
     return fixed_point(lambda h: plug_in_chain(pairs, h, 7, rounding, False), start, least)
 
-# %% ../../nbs/density/06_bandwidth.ipynb #6874b59d
+# %% ../../nbs/density/06_bandwidth.ipynb #ba51c737
 def auto(pairs: Pairs, least: float, rounding: float = 0.0) -> float | None:
     "The improved Sheather–Jones chain, never smoother than the normal reference."
-    start = pairs.n**-0.2 / 3
+    # A small sample can have several solutions, and the narrowest is best. So start low.
+    start = pairs.n**-0.2 / np.clip((1e5 / pairs.n) ** 0.25, 1, 3)
     return fixed_point(lambda h: plug_in_chain(pairs, h, 6, rounding, True), start, least)
 
 # %% ../../nbs/density/06_bandwidth.ipynb #5feb1360

@@ -23,7 +23,7 @@ from .canvas import Explorer, adopt, band_between, log_slider, menu, slider, tex
 from .sample import named_columns
 from ..plot.style import COLOURS, dress, representatives, rug
 
-# %% ../../nbs/explore/bandwidth_explorer.ipynb #6e1470ea
+# %% ../../nbs/explore/bandwidth_explorer.ipynb #d8032003
 class Study:
     "All about one column, within some bounds, that does not depend on the bandwidth."
 
@@ -36,7 +36,7 @@ class Study:
             min(h / 12, start if is_number(start) and start > 0 else h),
             max(6 * h, np.ptp(self.view) / 3),
         )
-        fine = summarise(values, width_of=lambda _: 4 * self.range[0], guess=4 * self.range[0])
+        fine = summarise(values, width_of=lambda _: 2 * self.range[0], guess=2 * self.range[0])
         self.summaries = {fine.step: fine}
         while 0 < (step := max(self.summaries)) < self.range[1] / 32:
             self.summaries[2 * step] = coarsen(self.summaries[step], 2 * step)

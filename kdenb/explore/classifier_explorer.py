@@ -20,13 +20,12 @@ from ..classify.naive_bayes import NaiveBayes
 from ..classify.search import builder
 from ..data.checks import Array
 from ..data.tables import read_table
-from ..density.kernel_sum import FINENESS
 from .canvas import Explorer, log_slider, menu
 from .sample import numeric_columns
 from ..plot.diagnostics import padded_range, region_colours, scatter_classes
 from ..plot.style import class_style, dress, legend
 
-# %% ../../nbs/explore/classifier_explorer.ipynb #5d5ed551
+# %% ../../nbs/explore/classifier_explorer.ipynb #26e3ddc0
 SIZE = 150  # of the grid, along each axis
 
 
@@ -45,10 +44,10 @@ class Pair:
         test, train = np.split(order, [len(order) // 4])
         family: Any = self.candidate.family
         self.makers = [
-            builder(family, family.tally(part, both), both, FINENESS)
+            builder(family, family.tally(part, both), both, fineness=24)
             for part in (batch, batch.take(train))
         ]
-        self.scored, self.sizes = (order[:1000], test[:500]), batch.class_weights
+        self.scored, self.sizes = (order[:1000], test[:250]), batch.class_weights
         self.ranges = [padded_range(values) for values in self.points.T]
         self.grid = np.column_stack([np.linspace(*ends, SIZE) for ends in self.ranges])
 

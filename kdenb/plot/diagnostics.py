@@ -66,7 +66,7 @@ def reliability(
         style.legend(ax, *ax.get_legend_handles_labels(), loc="upper left")
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #a49c5db2
+# %% ../../nbs/plot/diagnostics.ipynb #dff270f9
 def padded_range(values: Array) -> tuple[float, float]:
     "The bulk of some values, with a margin."
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
@@ -79,7 +79,10 @@ def region_colours(answers: Array, confidence: Array, n_classes: int) -> Array:
     "An RGBA picture, in bytes, that is paler where the answer is less sure."
     ink = 255 * (1 - to_rgba_array([style.class_style(k)[0] for k in range(n_classes)]))
     shades: Array = (255 - ink[:, None] * np.linspace(0, 0.34, 32)[:, None]).astype(np.uint8)
-    return shades.reshape(-1, 4).take(32 * answers + (31 * confidence).astype(np.intp), axis=0)
+    picture: Array = shades.reshape(-1, 4).take(
+        32 * answers + (31 * confidence).astype(np.intp), axis=0
+    )
+    return picture
 
 
 def scatter_classes(ax: Axes, points: Array, codes: Array, n_classes: int, most: int) -> list[Any]:
