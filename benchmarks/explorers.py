@@ -21,7 +21,7 @@ def stepper(explorer, name="bandwidth"):
 def inline(explorer):
     """What `interact` does on each step: build the figure afresh, and render it as inline does.
 
-    Unpickling stands in for building. It is quicker, and skips the estimate, so it flatters the peer.
+    Unpickling stands in for building. It skips the estimate, which flatters the peer.
     """
     saved = pickle.dumps(explorer.figure)
     return lambda: print_figure(pickle.loads(saved), "png", bbox_inches="tight")

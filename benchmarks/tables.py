@@ -95,6 +95,5 @@ def main(folder):
     start_table("Means over the tables", "Model", "Accuracy", "Log loss", "Total time")
     for name, (accuracy, loss, elapsed) in zip(MODELS, results.mean(axis=0)):
         print_row(name, f"{accuracy:.3f}", f"{loss:.3f}", f"{elapsed * len(paths):.0f} s")
-    print(
-        f"\nAt worst, NaiveBayesCV's log loss minus NaiveBayes' is {np.max(results[:, 1, 1] - results[:, 0, 1]):+.3f}."
-    )
+    worst = np.max(results[:, 1, 1] - results[:, 0, 1])
+    print(f"\nAt worst, NaiveBayesCV's log loss minus NaiveBayes' is {worst:+.3f}.")
