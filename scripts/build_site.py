@@ -1,5 +1,6 @@
 """Build the book in _docs/, with its own copy of KaTeX, and check every link."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 SITE = Path("_docs")
+# Quarto adds these to any page with an HTML output. Ours are plain tables, which need neither.
+WIDGET_LOADERS = re.compile(
+    r"<script[^>]*(jquery|requirejs)@[^>]*></script>|<script[^>]*>define\('jquery'.*?</script>"
+)
 NEEDS = {
     "quarto": "Get it from https://quarto.org/docs/get-started/, or from conda-forge:\n"
     "  micromamba create -p ~/quarto -c conda-forge quarto && micromamba run -p ~/quarto make docs",
@@ -77,6 +82,8 @@ if __name__ == "__main__":
     subprocess.run(["nbdev-docs"], check=True)
     copy_katex()
     pages = sorted(SITE.rglob("*.html"))
+    for page in pages:
+        page.write_text(WIDGET_LOADERS.sub("", page.read_text("utf-8")), "utf-8")
     if found := [fault for page in pages for fault in faults(page)]:
         sys.exit("\n".join(found))
     print(f"Built {len(pages)} pages. To read them: python -m http.server -b 127.0.0.1 -d {SITE}")

@@ -21,6 +21,6 @@ with running_notebook(
         frames.append(Image.open(io.BytesIO(page.screenshot(clip=area))).convert("RGB"))
     page.mouse.up()
 
-palette = frames[0].quantize(96, Image.Quantize.MAXCOVERAGE)
+palette = frames[0].quantize(255, Image.Quantize.MEDIANCUT)
 first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
 first.save("nbs/images/bandwidth.gif", save_all=True, append_images=rest, duration=130, loop=0)

@@ -260,3 +260,12 @@ def test_a_stream_warns_once_when_its_lattice_is_too_coarse():
         for _ in range(4):
             model.partial_fit(rng.normal(size=20_000))
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("rule", ["auto", "isj", "lscv", "mlcv"])
+def test_copied_rows_do_not_make_a_comb(rule):
+    width = KDE(rule).fit(z).bandwidth_
+    with pytest.warns(UserWarning, match="ties"):
+        assert KDE(rule).fit(z.repeat(4)).bandwidth_ == pytest.approx(width, rel=0.01)
+    weights = effective_weights(np.random.default_rng(0).lognormal(0, 0.7, 1000))
+    assert KDE(rule).fit(z, sample_weight=weights).bandwidth_ > width / 2

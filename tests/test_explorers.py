@@ -163,3 +163,13 @@ def test_an_impossible_setting_keeps_the_last_picture(make, name, bad, good, cau
     )
     explorer.controls[name].value = good
     assert not explorer.message.value and explorer.image.value == picture
+
+
+@pytest.mark.parametrize("make", [explore.histogram, explore.bandwidth])
+def test_a_far_outlier_does_not_stop_an_explorer(make):
+    data = np.append(eruptions, 1e9)
+    explorer = make(data)
+    assert explorer.figure.axes[0].get_xlim()[1] < 7
+    assert from_code(explorer, x=data).pdf(4.4) == pytest.approx(
+        explorer.estimator.pdf(4.4), rel=1e-4
+    )

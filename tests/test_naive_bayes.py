@@ -338,3 +338,12 @@ def test_mean_evidence_is_the_mutual_information():
             model.predict_log_proba(X)[np.arange(len(y)), y] - np.log(model.class_prior_[y])
         )
         assert model.summary()["mean_evidence"][0] == pytest.approx(gain, rel=0.08)
+
+
+def test_labelled_priors_and_costs_are_matched_by_label():
+    X, y = [[0], [1], [0.5], [1.5]], list("aabb")
+    costs = pd.DataFrame([[0, 1], [1e6, 0]], index=["b", "a"], columns=["b", "a"])
+    assert NaiveBayes(costs=costs).fit(X, y).predict([[0], [1.5]]).tolist() == ["a", "a"]
+    assert NaiveBayes(priors=pd.Series({"b": 3, "a": 1})).fit(X, y).class_prior_[1] == 0.75
+    with pytest.raises(ValueError, match="no class 'A'"):
+        NaiveBayes(priors=pd.Series({"b": 3, "A": 1})).fit(X, y)

@@ -171,3 +171,13 @@ def test_a_valid_checksum_does_not_excuse_bad_contents(old, new, path):
     write_file(path, json.loads(text.decode().replace(old, new)), [bytes(data)])
     with pytest.raises(ValueError, match="damaged"):
         load(path)
+
+
+def test_pandas_values_are_saved(path):
+    x = np.random.default_rng(0).normal(size=99)
+    months = pd.period_range("2020", periods=3, freq="M").repeat(33)
+    X, y = pd.DataFrame({"cut": pd.cut(x, 4), "month": months}), pd.Series(pd.qcut(x, 2))
+    model = NaiveBayes(priors=y.value_counts()).fit(X, y)
+    model.save(path)
+    assert np.array_equal(load(path).predict_proba(X), model.predict_proba(X))
+    assert load(path).classes_.tolist() == model.classes_.tolist()

@@ -158,3 +158,24 @@ def test_dask_survives_a_worker_that_dies(tmp_path):
         result = NaiveBayes().fit(lazy, y).predict_proba(lazy).compute()
     assert os.path.exists(marker)
     assert_allclose(result, NaiveBayes().fit(X, y).predict_proba(X), atol=5e-3)
+
+
+def test_streamed_histograms_keep_their_edges_on_heavy_tails():
+    X, y = np.random.default_rng(1).standard_cauchy((20_000, 1)), np.arange(20_000) % 2
+    model = NaiveBayes("histogram")
+    stream = streamed(model, X, y, np.array_split(np.arange(20_000), 40))
+    assert np.array_equal(
+        stream.distribution(0, 0).edges_, model.fit(X, y).distribution(0, 0).edges_
+    )
+
+
+def test_the_last_few_rows_can_call_for_a_finer_lattice():
+    X = np.append(np.zeros(20_000), np.random.default_rng(0).normal(size=20_000))[:, None]
+    batches = np.array_split(np.arange(40_000), 50)
+    with pytest.warns(UserWarning, match="finer lattice"):
+        streamed(NaiveBayes("kde"), X, np.arange(40_000) % 2, batches).predict(X[:1])
+
+
+def test_dask_counts_the_gaps_of_every_partition():
+    with pytest.warns(UserWarning, match="Skipped 25 missing"):
+        KDE().fit(da.from_array(np.append([np.nan] * 25, np.arange(75)), 10))

@@ -5,23 +5,20 @@
 # %% auto #0
 __all__ = ['by_label', 'class_prior', 'cost_matrix']
 
-# %% ../../nbs/classify/decisions.ipynb #355d92b1
+# %% ../../nbs/classify/decisions.ipynb #1c6e8423
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..data.checks import Array, as_floats, listing
+from ..data.checks import Array, as_floats, listing, unlabel
 
-# %% ../../nbs/classify/decisions.ipynb #f1771ab9
-def by_label(given: Any, classes: Array, name: str, default: float | None = None) -> Array:
+# %% ../../nbs/classify/decisions.ipynb #85d540c6
+def by_label(
+    given: Any, classes: Array, name: str, default: float | None = None, may_be_zero: bool = False
+) -> Array:
     "Non-negative numbers from a sequence in class order, or from a dictionary by label."
-    if (
-        hasattr(given, "to_dict")
-        and np.ndim(given) == 1
-        and set(classes.tolist()) <= set(given.keys())
-    ):
-        given = given.to_dict()  # a pandas Series indexed by label, as value_counts returns
+    given = unlabel(given)
     if isinstance(given, Mapping):
         labels = classes.tolist()
         absent, unknown = (
@@ -35,6 +32,8 @@ def by_label(given: Any, classes: Array, name: str, default: float | None = None
                 + f". Give one for each of {listing(classes, 12)}."
             )
         given = [given.get(label, default) for label in labels]
+        if all(isinstance(row, Mapping) for row in given):
+            given = [by_label(row, classes, f"A row of {name}", may_be_zero=True) for row in given]
     values = as_floats(given, name)
     if values.ndim == 0 or set(values.shape) != {len(classes)}:
         raise ValueError(
@@ -43,7 +42,7 @@ def by_label(given: Any, classes: Array, name: str, default: float | None = None
         )
     # A cost matrix may hold gains, which are negative costs.
     if not np.isfinite(values).all() or (
-        values.ndim == 1 and (values.min() < 0 or not values.any())
+        values.ndim == 1 and not may_be_zero and (values.min() < 0 or not values.any())
     ):
         raise ValueError(
             f"{name} must be finite, not negative and not all zero, but got {given!r}."

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Estimators', 'PerClass', 'Binned', 'Custom']
 
-# %% ../../nbs/classify/estimators.ipynb #4cc2defc
+# %% ../../nbs/classify/estimators.ipynb #e365b6af
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ from .likelihood import Batch, Likelihood, reject
 from .masses import Split
 from .samples import Sampled, Samples
 from .smooth import class_bandwidths, warn_of_choices
-from ..data.checks import Array, is_number
+from ..data.checks import Array, collecting_warnings, is_number, warn
 from ..data.tables import blocks
 from ..density.histogram import Bars, Histogram, choose_edges, count_in_bins
 from ..density.kde import Smoothing, fitted_kde
@@ -26,7 +26,7 @@ from ..density.rules import Choice
 from ..density.spread import quantiles
 from ..density.summary import Summary, exact_summary
 
-# %% ../../nbs/classify/estimators.ipynb #011348b7
+# %% ../../nbs/classify/estimators.ipynb #b34aa4b7
 class Estimators(Likelihood):
     "Fitted objects with a `logpdf`, by column and class. A column with no data has none."
 
@@ -35,14 +35,19 @@ class Estimators(Likelihood):
     ) -> None:
         self.columns, self.n_classes, self.family = columns, len(tallies), family.name
         self.log, self.summaries, self.fitted = bool(family.smoothing.transform), [], []
+        notes: list[str] = []
         for j in range(len(columns)):
             own = [samples.summary(j) for samples in tallies]
             pooled = sum(own, Summary())
             self.summaries.append([summary if summary.n else pooled for summary in own])
             alone = [samples.take(np.array([j])) for samples in tallies]
-            self.fitted.append(
-                family.fit(self.summaries[j], pooled, alone, alpha) if pooled.n else []
-            )
+            with collecting_warnings() as found:
+                self.fitted.append(
+                    family.fit(self.summaries[j], pooled, alone, alpha) if pooled.n else []
+                )
+            notes += [f"In the column at position {columns[j]}: {note}" for note in found]
+        if notes:
+            warn(notes[0])
 
     def log_density(self, x: Array) -> Array:
         result = np.zeros((*x.shape, self.n_classes))

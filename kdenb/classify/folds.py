@@ -93,14 +93,16 @@ def subsample(batch: Batch, rows: Array, most: int, seed: int) -> tuple[Array, A
     kept = np.random.default_rng(seed).random(len(rows)) < chance
     return rows[kept], (batch.weights[rows] * (most / len(rows)) / chance)[kept]
 
-# %% ../../nbs/classify/folds.ipynb #e0f284e6
+# %% ../../nbs/classify/folds.ipynb #c7554bef
 def read_splits(cv: Any, X: Any, codes: Array, groups: Any, seed: int) -> list[tuple[Array, Array]]:
     "The splits that `cv` and `groups` ask for, or none for leaving one out."
     if groups is not None:
         groups = read_column(groups, "groups").codes()[0]
         if len(groups) != len(codes):
             raise ValueError(f"groups has {len(groups)} entries, but X has {len(codes)} rows.")
-        cv = min(5, max(len(np.unique(groups)), 2)) if cv is None else cv
+        if (distinct := len(np.unique(groups))) < 2:
+            raise ValueError("groups has only one group, so none can be held out. Leave it out.")
+        cv = min(5, distinct) if cv is None else cv
     if cv is None:
         return []
     if isinstance(cv, Integral):

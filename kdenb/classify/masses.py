@@ -38,7 +38,7 @@ def pool_ties(values: Array, weights: Array) -> tuple[Array, Array]:
     everywhere = np.bincount(run, weights.ravel())[run].reshape(values.shape)
     return everywhere * first, everywhere
 
-# %% ../../nbs/classify/masses.ipynb #d71c907d
+# %% ../../nbs/classify/masses.ipynb #aafd8c67
 MASS_SHARE = 0.2
 
 
@@ -51,7 +51,7 @@ def find_masses(values: Array, weights: Array, n: Array, binned: bool) -> tuple[
     masses = np.full((len(values), heavy.sum(axis=1).max()), np.nan)
     masses[np.nonzero(heavy)[0], np.cumsum(heavy, axis=1)[heavy] - 1] = values[heavy]
 
-    rounding, tied = np.zeros(len(values)), np.flatnonzero(totals.max(axis=1) >= 2)
+    rounding, tied = np.zeros(len(values)), np.flatnonzero(totals.max(axis=1) > 1)
     if len(tied):  # `rounding_step`, for many rows at once
         gaps = np.diff(values[tied], axis=1)
         counts = np.minimum(runs[tied, 1:], runs[tied, :-1]) * (gaps > 0)

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Learnt', 'plan_settings', 'NaiveBayes']
 
-# %% ../../nbs/classify/naive_bayes.ipynb #c1cd6234
-from collections.abc import Mapping
+# %% ../../nbs/classify/naive_bayes.ipynb #8dd5d7a6
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,15 +18,23 @@ from sklearn.base import clone
 from .base import Classifier, Model, read_batch, require_rows
 from .decisions import class_prior, cost_matrix
 from .plan import Plan, describe, make_plan
-from .tallies import Tallies, add_tallies, concerns, likelihoods, reorder, tally
-from ..data.checks import check_positive, is_dask, listing, warn
+from kdenb.classify.tallies import (
+    Tallies,
+    add_tallies,
+    concerns,
+    lattice_concerns,
+    likelihoods,
+    reorder,
+    tally,
+)
+from ..data.checks import check_positive, is_dask, listing, unlabel, warn
 from ..data.tables import align, read_table
 from ..density.base import check_same_settings
 from ..density.kde import Smoothing
 from ..density.rules import Bandwidth
 
-# %% ../../nbs/classify/naive_bayes.ipynb #019fb89e
-@dataclass(frozen=True, eq=False)
+# %% ../../nbs/classify/naive_bayes.ipynb #8458d4ef
+@dataclass(eq=False)
 class Learnt:
     "What a `NaiveBayes` has learnt, and the keys of the warnings that it has given."
 
@@ -36,9 +44,16 @@ class Learnt:
     alpha: float
     warned: frozenset[str] = frozenset()
 
+    def warn_once(self, found: Iterable[tuple[str, str]]) -> None:
+        for key, message in found:
+            if key not in self.warned:
+                self.warned |= {key}
+                warn(message)
+
     @cached_property
     def model(self) -> Model:
         require_rows(self.tallies.class_weights)
+        self.warn_once(lattice_concerns(self.tallies, self.plan, lambda s: len(s.weights) > 0))
         prior = class_prior(self.priors, self.tallies.classes, self.tallies.class_weights)
         return Model(
             self.tallies, self.plan, prior, likelihoods(self.tallies, self.plan, self.alpha)
@@ -58,7 +73,7 @@ def plan_settings(plan: Plan, tallies: Tallies) -> dict[str, str]:
         for j in range(len(tallies.kinds))
     }
 
-# %% ../../nbs/classify/naive_bayes.ipynb #c8321968
+# %% ../../nbs/classify/naive_bayes.ipynb #0b50ebae
 class NaiveBayes(Classifier):
     """Naive Bayes for tables with numbers, text and gaps.
 
@@ -94,12 +109,11 @@ class NaiveBayes(Classifier):
     def _learnt(self, tallies: Tallies, plan: Plan, before: Learnt | None) -> Learnt:
         "The state for these tallies, after any warning that is new."
         alpha = check_positive("alpha", self.alpha, or_zero=True)
-        found = dict(concerns(tallies, before.tallies if before else None, plan))
-        warned = before.warned if before else frozenset()
-        for key, message in found.items():
-            if key not in warned:
-                warn(message)
-        return Learnt(tallies, plan, deepcopy(self.priors), alpha, warned | found.keys())
+        state = Learnt(
+            tallies, plan, deepcopy(self.priors), alpha, before.warned if before else frozenset()
+        )
+        state.warn_once(concerns(tallies, before.tallies if before else None, plan))
+        return state
 
     def _check_by_class(self, state: Learnt, more_to_come: bool = False) -> None:
         classes = state.tallies.classes
@@ -109,14 +123,16 @@ class NaiveBayes(Classifier):
             ahead = more_to_come and np.ndim(given) > 0 and len(given) > len(classes)
             return len(classes) > 0 and not ahead
 
-        if checkable(self.priors):
+        if checkable(unlabel(self.priors)):
             class_prior(self.priors, classes, np.ones(len(classes)))
-        if checkable(self.costs) and not (more_to_come and isinstance(self.costs, Mapping)):
+        if checkable(costs := unlabel(self.costs)) and not (
+            more_to_come and isinstance(costs, Mapping)
+        ):
             cost_matrix(self.costs, classes)
 
     def _settings(self) -> dict[str, Any]:
         "All that two models must agree on before they merge."
-        given = self.get_params(deep=False)
+        given = {name: unlabel(value) for name, value in self.get_params(deep=False).items()}
         del given["likelihood"]  # it may be spelt in several ways, so the plan speaks for it
         plain = {name: np.asarray(v).tolist() if np.ndim(v) else v for name, v in given.items()}
         return plain | plan_settings(self._state.plan, self._state.tallies)

@@ -60,7 +60,7 @@ class Samples:
 def summarised(summaries: Sequence[Summary]) -> Samples:
     return Samples(np.zeros((len(summaries), 0)), np.zeros(0), summaries)
 
-# %% ../../nbs/classify/samples.ipynb #56b06423
+# %% ../../nbs/classify/samples.ipynb #ab899fb9
 @dataclass(frozen=True)
 class Sampled:
     "The part of a family that tallies `Samples`, finely enough for its `smoothing`."
@@ -144,8 +144,7 @@ class Sampled:
     def too_coarse(self, samples: Samples) -> list[int]:
         "The columns whose lattice is too coarse for the data that has come since."
         room = self.smoothing.lattice_width(1.0) if is_number(self.smoothing.bandwidth) else 1
+        summaries = map(samples.summary, range(len(samples.summaries)))
         return [
-            j
-            for j, s in enumerate(samples.summaries)
-            if s.step and s.too_coarse_for(self.width(s) / room)
+            j for j, s in enumerate(summaries) if s.step and s.too_coarse_for(self.width(s) / room)
         ]

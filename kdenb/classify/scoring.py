@@ -46,7 +46,7 @@ class Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels: Array = self.classes_[X.argmax(axis=1)]
         return labels
 
-# %% ../../nbs/classify/scoring.ipynb #302be39a
+# %% ../../nbs/classify/scoring.ipynb #0ce514b1
 def scores(evidence: Array, prior: Array, batch: Batch, scoring: Any) -> Array:
     "For each column of `evidence`, (p, K, n): its score, and its log-loss score. Shape (2, p)."
     logs = log_softmax((evidence + np.log(prior + 1e-300)[:, None]).transpose(1, 0, 2))
@@ -65,9 +65,15 @@ def scores(evidence: Array, prior: Array, batch: Batch, scoring: Any) -> Array:
         replay.classes_ = batch.classes
         extra = {} if (batch.weights == 1).all() else {"sample_weight": batch.weights}
         labels = batch.classes[batch.codes]
-        value = np.array(
-            [scorer(replay, np.exp(each), labels, **extra) for each in logs.transpose(1, 2, 0)]
-        )
+        try:
+            value = np.array(
+                [scorer(replay, np.exp(p), labels, **extra) for p in logs.transpose(1, 2, 0)]
+            )
+        except ValueError as error:
+            raise ValueError(
+                f"scoring={scoring!r} failed on these {len(prior)} classes: {error}. Some scorers "
+                "have a form for many classes, such as 'roc_auc_ovr' and 'f1_macro'."
+            ) from error
     return np.array([value, fit])
 
 # %% ../../nbs/classify/scoring.ipynb #36355f57

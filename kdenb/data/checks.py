@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Array', 'Bounds', 'Seed', 'warn', 'collecting_warnings', 'listing', 'check_choice', 'is_number', 'check_positive',
-           'check_count', 'check_bounds', 'generator', 'is_gap', 'as_floats', 'as_sample', 'drop_gaps', 'as_weights',
-           'effective_weights', 'warn_of_odd_weights', 'is_dask']
+           'check_count', 'check_bounds', 'unlabel', 'generator', 'is_gap', 'as_floats', 'as_sample', 'drop_gaps',
+           'as_weights', 'effective_weights', 'warn_of_odd_weights', 'is_dask']
 
 # %% ../../nbs/data/checks.ipynb #409a4692
 import inspect
@@ -96,6 +96,15 @@ def check_bounds(bounds: Any) -> tuple[float, float]:
     if not low < high:
         raise ValueError(f"bounds must have low < high, but got {bounds!r}.")
     return low, high
+
+# %% ../../nbs/data/checks.ipynb #22a10c0f
+def unlabel(given: Any) -> Any:
+    "A pandas series or frame as a dict by its labels, or as a list if it has none of its own."
+    if not hasattr(given, "to_dict") or not hasattr(given, "index"):
+        return given
+    if type(given.index).__name__ == "RangeIndex" and list(given.index) == list(range(len(given))):
+        return given.to_numpy().tolist()
+    return given.to_dict("index") if given.ndim == 2 else given.to_dict()
 
 # %% ../../nbs/data/checks.ipynb #4f4df106
 def generator(seed: Seed) -> np.random.Generator:

@@ -61,7 +61,7 @@ def class_array(labels: Sequence[Any], dtype: Any = object) -> Array:
         return np.array(labels)
     return object_array(labels) if np.dtype(dtype).kind == "O" else np.array(labels, dtype)
 
-# %% ../../nbs/data/labels.ipynb #f2bb53ce
+# %% ../../nbs/data/labels.ipynb #6d3626b1
 def read_labels(y: Any) -> tuple[Array, Array]:
     "The sorted classes, and the index of each row's class."
     array = label_array(y)
@@ -79,7 +79,8 @@ def read_labels(y: Any) -> tuple[Array, Array]:
     if len(gaps := np.flatnonzero(codes < 0)):
         raise ValueError(
             f"y has {len(gaps)} missing label(s) (NaN, None or blank), the first in row {gaps[0]}. "
-            "Drop those rows. In a file, look for empty rows, titles, totals or a trailing separator."
+            "Drop those rows. In a file, look for empty rows, titles, totals or a trailing "
+            "separator."
         )
     if classes.dtype.kind == "f" and len(
         odd := classes[np.isinf(classes) | (classes != np.floor(classes))]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rows', 'blocks', 'Table', 'from_named', 'from_rows', 'read_table', 'align']
 
-# %% ../../nbs/data/tables.ipynb #e0bd30c0
+# %% ../../nbs/data/tables.ipynb #466183af
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from .checks import Array, listing
+from .checks import Array, is_dask, listing
 from .columns import Column, from_array, read_column
 
 # %% ../../nbs/data/tables.ipynb #9d611520
@@ -138,7 +138,7 @@ def from_rows(X: Any) -> Table:
         len(array), None, None, [from_array(c, f"column {j}") for j, c in enumerate(array.T)]
     )
 
-# %% ../../nbs/data/tables.ipynb #26c94e2e
+# %% ../../nbs/data/tables.ipynb #7efd27dd
 def read_table(X: Any) -> Table:
     "Any supported kind of table."
     if isinstance(X, Table):
@@ -161,9 +161,9 @@ def read_table(X: Any) -> Table:
         if plain and len(X) <= 10_000:  # too short to repay a visit to each column
             return Table(len(X), X.columns.tolist(), X.to_numpy(float))
         return from_named(dict(X.items()))
-    frame = nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
-        raise ValueError("X is a lazy frame. Collect it first, or pass batches to partial_fit.")
+    frame = None if is_dask(X) else nw.from_native(X, pass_through=True)
+    if is_dask(X) or isinstance(frame, nw.LazyFrame):
+        raise ValueError("X is lazy, and this method needs rows. Compute or collect them first.")
     if isinstance(frame, nw.DataFrame):
         return from_named({series.name: series.to_native() for series in frame.iter_columns()})
     return from_named(X.to_pydict()) if hasattr(X, "to_pydict") else from_rows(X)

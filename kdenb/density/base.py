@@ -42,7 +42,7 @@ class Shape(Protocol):
     def grid(self, n_points: int) -> Array: ...
     def view(self) -> tuple[float, float]: ...
 
-# %% ../../nbs/density/base.ipynb #b17c6f4d
+# %% ../../nbs/density/base.ipynb #f71812bd
 def read_sample(x: Any, sample_weight: Any, *, batch: bool = False) -> tuple[Array, Array | None]:
     "Finite values and their positive weights. Only a `batch` may be empty."
     sample = as_sample(x)
@@ -57,7 +57,7 @@ def read_sample(x: Any, sample_weight: Any, *, batch: bool = False) -> tuple[Arr
         count = np.isinf(values).sum()
         raise ValueError(f"x holds infinity in {count} row(s). Remove them, or set them to NaN.")
     if gaps:
-        warn(f"Skipped {gaps} missing value(s) (NaN) among the {len(sample)} in x.")
+        warn(f"Skipped {gaps} missing value(s) (NaN) in x.")
     warn_of_odd_weights(weights)
     return values, weights
 

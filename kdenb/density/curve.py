@@ -56,7 +56,7 @@ def fold(t: Array, low: float, high: float) -> Array:
     t = np.where(t < low, 2 * low - t, t)
     return np.where(t > high, 2 * high - t, t)
 
-# %% ../../nbs/density/curve.ipynb #28fe696c
+# %% ../../nbs/density/curve.ipynb #c5622f6d
 @dataclass(eq=False)
 class Curve:
     "A density made of bumps. `centres` are sorted, `weights` sum to 1, and `widths` are few."
@@ -111,8 +111,11 @@ class Curve:
     def _cdf(self, t: Array) -> Array:
         below, above = self._area_at_bounds
         area = self._area(np.clip(t, max(self.low, -1.7e308), min(self.high, 1.7e308)))
-        share: Array = np.clip((area - below) / (above - below), 0, 1)
-        return share
+        share = np.clip((area - below) / (above - below), 0, 1)
+        end = self.widths.max() * self.kernel.support  # binning must not leak past the support
+        return np.where(
+            t <= self.centres[0] - end, 0.0, np.where(t >= self.centres[-1] + end, 1.0, share)
+        )
 
     def cdf(self, x: Array) -> Array:
         return self._cdf(self.to_scale(x))

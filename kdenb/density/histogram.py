@@ -82,7 +82,7 @@ def even_edges(values: Array, start: float, width: float) -> Array:
     first = max(int(np.searchsorted(edges, values[0], side="right")) - 1, 0)
     return edges[first : max(int(np.searchsorted(edges, values[-1])), first + 1) + 1]
 
-# %% ../../nbs/density/histogram.ipynb #72108043
+# %% ../../nbs/density/histogram.ipynb #3ff0dcd9
 def choose_edges(bins: Any, origin: float | None, summary: Summary) -> Array:
     "The edges that `bins` and `origin` give to a summarised sample."
     if origin is not None and not (is_number(origin) and np.isfinite(origin)):
@@ -113,6 +113,11 @@ def choose_edges(bins: Any, origin: float | None, summary: Summary) -> Array:
             width, origin = (
                 step * max(round(width / step), 1),
                 low - step / 2 if origin is None else origin,
+            )
+        elif summary.step:  # binning blurs the quartiles, which must not move every edge
+            width, origin = (
+                2 ** (np.round(4 * np.log2(width)) / 4),
+                low if origin is None else origin,
             )
         count = np.ceil((high - low) / width)
     else:

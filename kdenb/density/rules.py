@@ -4,17 +4,18 @@
 
 # %% auto #0
 __all__ = ['Bandwidth', 'RULES', 'REFERENCE_RULES', 'Choice', 'split_factor', 'check_bandwidth', 'call_rule', 'without_spikes',
-           'observations', 'choose_bandwidth']
+           'observations', 'is_duplicated', 'choose_bandwidth']
 
-# %% ../../nbs/density/rules.ipynb #030e2569
+# %% ../../nbs/density/rules.ipynb #b71cd6ac
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..data.checks import Array, check_positive, listing
+from ..data.checks import Array, check_positive, effective_weights, listing
 from . import selectors
 from .kernels import GAUSSIAN, Kernel
 from .lattice import add_weighted
@@ -90,7 +91,14 @@ def observations(summary: Summary) -> tuple[Array, Array]:
     weights[left + 1] = 0
     return add_weighted((summary.values, summary.counts), (nodes, weights))
 
-# %% ../../nbs/density/rules.ipynb #a79d315c
+# %% ../../nbs/density/rules.ipynb #72323d43
+def is_duplicated(summary: Summary) -> bool:
+    "Whether the values are many, and too unevenly spaced to have been rounded."
+    gaps = np.diff(summary.values) / summary.resolution
+    on_grid = np.abs(gaps - np.maximum(np.round(gaps), 1)) < 0.15
+    return len(gaps) >= 10 and not summary.step and bool(on_grid.mean() < 0.5)
+
+# %% ../../nbs/density/rules.ipynb #82afcd24
 def choose_bandwidth(
     rule: Bandwidth,
     summary: Summary,
@@ -107,13 +115,24 @@ def choose_bandwidth(
     if summary.low == summary.high:
         width = (resolution or 0) / 2 or abs(summary.low) / 10 or 1.0
         note = f"Every value is the same, so no rule applies. Using a bandwidth of {width:.4g}."
-        return Choice(width, note + " Pass a number to choose another.")
+        return Choice(width, note)
     if rule in REFERENCE_RULES:
         return Choice(float(REFERENCE_RULES[rule](spread(*summary.points))))
     step = summary.resolution if resolution is None else resolution
-    return _search(rule, summary, kernel, bounds, step)
+    choice = _search(rule, summary, kernel, bounds, step)
+    if (
+        rule != "sheather-jones"
+        and resolution is None
+        and choice.width < 2 * step
+        and is_duplicated(summary)
+    ):
+        once = replace(summary, counts=effective_weights(summary.counts))
+        width = _search(rule, once, kernel, bounds, 0.0).width
+        note = f"The data has ties that are not from rounding, and they pull {rule!r} towards zero."
+        return Choice(width, f"{note} Using {width:.4g}, as if the repeats were survey weights.")
+    return choice
 
-# %% ../../nbs/density/rules.ipynb #f6687dc5
+# %% ../../nbs/density/rules.ipynb #df9d6373
 def _search(
     rule: str, summary: Summary, kernel: Kernel, bounds: tuple[float, float], step: float
 ) -> Choice:
@@ -130,9 +149,14 @@ def _search(
     if rule == "mlcv":
         z = (values - pairs.spread.median) / pairs.scale
         ends = (np.array(bounds) - pairs.spread.median) / pairs.scale
+        whole = not summary.step and bool((weights % 1).any())  # fractions cannot be repeats
         most = max(most, float(np.diff(z).max()))
         found = selectors.minimise(
-            lambda h: -selectors.held_out_likelihood(z, weights, h, kernel, *ends), least, most
+            lambda h: (
+                -selectors.held_out_likelihood(z, weights, h, kernel, ends[0], ends[1], whole)
+            ),
+            least,
+            most,
         )
     elif rule == "lscv":
         found = selectors.minimise(lambda h: selectors.lscv_score(pairs, h), least, min(most, 4))

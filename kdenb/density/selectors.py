@@ -39,7 +39,7 @@ def lscv_score(pairs: Pairs, h: float) -> float:
     others = (n * pairs.mean(h) - 1 / (np.sqrt(2 * np.pi) * h)) / (n - 1)
     return float(pairs.mean(np.sqrt(2) * h) - 2 * others)
 
-# %% ../../nbs/density/06_bandwidth.ipynb #87441bb6
+# %% ../../nbs/density/06_bandwidth.ipynb #1aaa2c72
 def held_out_likelihood(
     values: Array,
     weights: Array,
@@ -47,9 +47,10 @@ def held_out_likelihood(
     kernel: Kernel = GAUSSIAN,
     low: float = -np.inf,
     high: float = np.inf,
+    whole: bool = False,
 ) -> float:
-    "The mean log-density of each observation under the estimate from the others."
-    own, n = np.minimum(weights, 1), max(weights.sum(), 2)
+    "The mean log-density of each value, without one repeat of it, or without the `whole` of it."
+    own, n = weights if whole else np.minimum(weights, 1), max(weights.sum(), 2)
     bumps = KernelSum(values, weights, h, kernel, FINENESS if len(values) > 300 else 0)
     logs = log_sum_of_others(bumps, own)
     if np.isfinite([low, high]).any():  # the others' mirror images count too

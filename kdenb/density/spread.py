@@ -58,10 +58,10 @@ def spread(values: Array, weights: Array) -> Spread:
     variance = np.vecdot(weights, offsets**2) / np.maximum(np.maximum(n - 1, n / 2), 1e-300)
     return Spread(n, median, largest * np.sqrt(variance), upper - lower)
 
-# %% ../../nbs/density/spread.ipynb #fad0df10
+# %% ../../nbs/density/spread.ipynb #56ce4b9b
 def rounding_step(values: Array, weights: Array) -> float:
     "The step to which sorted, distinct `values` were rounded, or 0 if none is repeated."
-    if len(values) < 2 or weights.max() < 2:
+    if len(values) < 2 or weights.max() <= 1:
         return 0.0
     stride = len(values) // 4096 + 1
     gaps = values[1::stride] - values[:-1:stride]

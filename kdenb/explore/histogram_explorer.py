@@ -18,7 +18,7 @@ from .canvas import Explorer, log_slider, menu, slider
 from .sample import named_columns
 from ..plot.style import COLOURS, dress, representatives, rug
 
-# %% ../../nbs/explore/histogram_explorer.ipynb #b40af233
+# %% ../../nbs/explore/histogram_explorer.ipynb #73ba516a
 class HistogramExplorer(Explorer):
     def __init__(
         self, name: Any, data: Array, width: float | None, origin: float | None, windows: str
@@ -51,10 +51,6 @@ class HistogramExplorer(Explorer):
                 self.data, x - width / 2
             )
             self.code = f"KDE({width / np.sqrt(12):.6g}, kernel='uniform').fit(x)"
-        elif last - first > 1e7:
-            raise ValueError(
-                f"A width of {width:.3g} needs over ten million bins. Choose a wider one."
-            )
         else:
             edges = origin + width * np.arange(
                 (low - origin) // width, (high - origin) // width + 2
@@ -64,8 +60,9 @@ class HistogramExplorer(Explorer):
                 np.repeat(np.diff(np.searchsorted(self.data, edges)), 2),
             )
             steps = f"np.arange({first:.0f}, {last:.0f})"
+            if last - first > 1e6:  # a far outlier: list only the edges of occupied bins
+                steps = f"np.unique(np.floor((np.c_[x] - {origin:.12g}) / {width:.12g}) + [0, 1])"
             self.code = f"Histogram({origin:.12g} + {width:.12g} * {steps}).fit(x)"
-        self._bins = first, last
         return x, counts / (len(self.data) * width)
 
     @property
@@ -74,7 +71,12 @@ class HistogramExplorer(Explorer):
         width, origin = self.values["width"], self.values["origin"]
         if self.values["windows"] == "moving":
             return KDE(width / np.sqrt(12), kernel="uniform").fit(self.data)
-        return Histogram(origin + width * np.arange(*self._bins)).fit(self.data)
+        cells = np.unique(np.floor((self.data - origin) / width))
+        many = cells[-1] - cells[0] > 1e6
+        steps = np.union1d(cells, cells + 1) if many else np.arange(cells[0], cells[-1] + 2)
+        edges = origin + width * steps
+        edges[0] = min(edges[0], self.data[0])  # a value on an edge may round to either side
+        return Histogram(edges).fit(self.data)
 
     def lay_out(self, result: Any) -> None:
         ax, x = (

@@ -97,15 +97,16 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
         writer.arrays,
     )
 
-# %% ../../nbs/persist/models.ipynb #83c4e265
+# %% ../../nbs/persist/models.ipynb #2444b897
 def try_out(model: Any) -> None:
     "Raise if a loaded model's parts do not fit together."
     state = model._state
     if type(state) is not STATES[type(model)]:
         raise ValueError("its state belongs to another estimator")
     if isinstance(state, Learnt | Selected):
-        class_prior_known = not isinstance(state, Learnt) or state.priors is None
-        if state.tallies.class_weights.any() and class_prior_known:
+        # In mid-stream, priors may list classes that have not turned up yet.
+        complete = not isinstance(state, Learnt) or state.priors is None
+        if state.tallies.class_weights.any() and complete:
             _ = model.likelihoods_
     elif not isinstance(state, Smoothed) or state.summary.n:
         model.pdf(np.zeros(1))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SIMPLE', 'COLLECTIONS', 'DTYPES', 'Writer', 'Reader']
 
-# %% ../../nbs/persist/values.ipynb #92576cc6
+# %% ../../nbs/persist/values.ipynb #d593a082
 import datetime as dt
 import math
 import re
@@ -16,16 +16,18 @@ from uuid import UUID
 
 import numpy as np
 
-from ..data.checks import Array
+from ..data.checks import Array, unlabel
 from ..data.labels import in_order, object_array
 
-# %% ../../nbs/persist/values.ipynb #47560b9c
-def _timestamp(text: str) -> Any:
+# %% ../../nbs/persist/values.ipynb #378ff182
+def _pandas() -> Any:
     try:
-        from pandas import Timestamp
+        import pandas
     except ImportError:
-        return dt.datetime.fromisoformat(text)
-    return Timestamp(text)
+        raise ImportError(
+            "This model has pandas objects among its labels. Install pandas."
+        ) from None
+    return pandas
 
 
 # For each simple type: how it is written, and how it is read.
@@ -37,14 +39,19 @@ SIMPLE: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "date": (dt.date.isoformat, dt.date.fromisoformat),
     "time": (dt.time.isoformat, dt.time.fromisoformat),
     "datetime": (dt.datetime.isoformat, dt.datetime.fromisoformat),
-    "Timestamp": (lambda value: value.isoformat(), _timestamp),
+    "Timestamp": (lambda value: value.isoformat(), lambda text: _pandas().Timestamp(text)),
+    "Period": (
+        lambda v: [v.ordinal, v.freqstr],
+        lambda v: _pandas().Period(ordinal=v[0], freq=v[1]),
+    ),
+    "Interval": (lambda v: [v.left, v.right, v.closed], lambda v: _pandas().Interval(*v)),
     "timedelta": (lambda v: [v.days, v.seconds, v.microseconds], lambda v: dt.timedelta(*v)),
     "Timedelta": (lambda v: [v.days, v.seconds, v.microseconds], lambda v: dt.timedelta(*v)),
 }
 COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 DTYPES = re.compile(r"[<|]([biufSU][1-9]\d{0,5}|[mM]8\[\w{1,2}\])")
 
-# %% ../../nbs/persist/values.ipynb #78a09d79
+# %% ../../nbs/persist/values.ipynb #818d208d
 class Writer:
     "Turns values into JSON, and gathers their arrays. `record` gives an object's name and fields."
 
@@ -52,7 +59,7 @@ class Writer:
         self.record, self.arrays = record, list[bytes]()
 
     def write(self, value: Any, where: str) -> Any:
-        kind = type(value)
+        kind = type(value := unlabel(value))
         if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
             return value
         if isinstance(value, np.ndarray | np.generic):
@@ -66,7 +73,7 @@ class Writer:
             "uuid",
             "pandas",
         ):
-            return {kind.__name__: SIMPLE[kind.__name__][0](value)}
+            return {kind.__name__: self.write(SIMPLE[kind.__name__][0](value), where)}
         if kind in COLLECTIONS.values():
             return {
                 kind.__name__: self.write(
@@ -103,7 +110,7 @@ class Writer:
         self.arrays.append(array.tobytes())
         return {"scalar" if scalar else "array": [array.dtype.str, list(array.shape)]}
 
-# %% ../../nbs/persist/values.ipynb #7299495d
+# %% ../../nbs/persist/values.ipynb #f3e784c2
 class Reader:
     "The reverse. Arrays are taken from `data` in the order that the JSON mentions them."
 
@@ -117,7 +124,7 @@ class Reader:
             return item
         ((tag, body),) = item.items()
         if tag in SIMPLE:
-            return SIMPLE[tag][1](body)
+            return SIMPLE[tag][1](self.read(body))
         if tag in COLLECTIONS:
             return COLLECTIONS[tag](self.read(body))
         if tag == "dict":

@@ -160,7 +160,7 @@ def trace(distribution: Any, typical: Array) -> tuple[Array, Array]:
     x = np.linspace(low, high, 300)
     return x, np.exp(distribution.logpdf(x))
 
-# %% ../../nbs/plot/reasons.ipynb #1a36188b
+# %% ../../nbs/plot/reasons.ipynb #98f059a1
 def draw_column(ax: Axes, model: Classifier, column: Any) -> None:
     each, j = (
         [model.distribution(column, label) for label in model.classes_],
@@ -174,9 +174,11 @@ def draw_column(ax: Axes, model: Classifier, column: Any) -> None:
     if isinstance(each[0], Categorical):
         return draw_levels(ax, each, kind)
     counts, twin = hasattr(each[0], "pmf"), ax.twinx() if isinstance(each[0], WithMasses) else None
+    typical = np.zeros(1)
+    if isinstance(part, Estimators):
+        typical = np.concatenate([part.typical(k)[0][:, i] for k in range(len(each))])
     for k, distribution in enumerate(each):
         colour, dashes, marker = style.class_style(k)
-        typical = part.typical(k)[0][:, i] if isinstance(part, Estimators) else np.zeros(1)
         ax.plot(*trace(distribution, typical), color=colour, linestyle=dashes, marker="." * counts)
         if twin:
             twin.plot(
