@@ -6,11 +6,13 @@
 __all__ = ['KDE', 'AdaptiveKDE', 'Histogram', 'NaiveBayes', 'NaiveBayesCV', 'NormalMixture', 'bias_variance', 'mode_test',
            'effective_weights', 'load', 'datasets', 'explore', 'plot']
 
-# %% ../nbs/api.ipynb #f29bf5ca
+# %% ../nbs/api.ipynb #a0b050df
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kdenb.density.bars import Histogram as Histogram
+
     from kdenb import datasets as datasets
     from kdenb import explore as explore
     from kdenb import plot as plot
@@ -19,7 +21,6 @@ if TYPE_CHECKING:
     from kdenb.data.checks import effective_weights as effective_weights
     from kdenb.density.adaptive import AdaptiveKDE as AdaptiveKDE
     from kdenb.density.decomposition import bias_variance as bias_variance
-    from kdenb.density.histogram import Histogram as Histogram
     from kdenb.density.kde import KDE as KDE
     from kdenb.density.mixture import NormalMixture as NormalMixture
     from kdenb.density.modes import mode_test as mode_test
@@ -41,12 +42,12 @@ _all_ = [
     "plot",
 ]
 
-# %% ../nbs/api.ipynb #1875f61f
+# %% ../nbs/api.ipynb #2ca513a2
 # Each name is imported on first use, so that a script never pays for matplotlib or widgets.
 _HOMES = {
     "KDE": "density.kde",
     "AdaptiveKDE": "density.adaptive",
-    "Histogram": "density.histogram",
+    "Histogram": "density.bars",
     "NormalMixture": "density.mixture",
     "bias_variance": "density.decomposition",
     "mode_test": "density.modes",

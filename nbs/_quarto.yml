@@ -7,7 +7,7 @@ format:
     theme: default
     css: styles.css
     toc: true
-    code-overflow: scroll
+    code-overflow: wrap
     html-math-method:
       method: katex
       url: /katex/
@@ -25,12 +25,12 @@ website:
       - index.ipynb
       - section: The book
         contents:
-          - classify/01_bayes_rule.ipynb
+          - classify/01_bayes.ipynb
           - classify/02_parametric.ipynb
           - density/03_histogram.ipynb
           - density/04_kernels.ipynb
-          - density/05_bias_variance.ipynb
-          - density/06_bandwidth.ipynb
+          - density/05_bias_and_variance.ipynb
+          - density/06_bandwidths.ipynb
           - density/07_lattice.ipynb
           - classify/08_classifier.ipynb
           - classify/09_selection.ipynb

@@ -82,6 +82,13 @@ if __name__ == "__main__":
     subprocess.run(["nbdev-docs"], check=True)
     copy_katex()
     pages = sorted(SITE.rglob("*.html"))
+    sources = [
+        p
+        for p in Path("nbs").rglob("*")
+        if p.suffix in (".ipynb", ".md") and not any(part.startswith(".") for part in p.parts)
+    ]
+    if len(pages) != len(sources):
+        sys.exit("Two pages share a name. nbdev drops a chapter's number from its file name.")
     for page in pages:
         page.write_text(WIDGET_LOADERS.sub("", page.read_text("utf-8")), "utf-8")
     if found := [fault for page in pages for fault in faults(page)]:

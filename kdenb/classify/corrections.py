@@ -6,16 +6,16 @@
 __all__ = ['MOST_WAVES', 'Waves', 'Indicators', 'features_for', 'choose_features', 'row_losses', 'clearly_less',
            'fit_corrections']
 
-# %% ../../nbs/classify/corrections.ipynb #fa686e68
+# %% ../../nbs/classify/corrections.ipynb #075d922f
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from .selection import log_softmax
 from scipy.optimize import minimize
 
 from .likelihood import Batch
-from .weighting import log_softmax
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column
 from ..data.labels import in_order

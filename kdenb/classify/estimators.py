@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Estimators', 'PerClass', 'Binned', 'Custom']
 
-# %% ../../nbs/classify/estimators.ipynb #e365b6af
+# %% ../../nbs/classify/estimators.ipynb #1ac4592d
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from ..density.bars import Bars, Histogram, choose_edges, count_in_bins
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -20,7 +21,6 @@ from .samples import Sampled, Samples
 from .smooth import class_bandwidths, warn_of_choices
 from ..data.checks import Array, collecting_warnings, is_number, warn
 from ..data.tables import blocks
-from ..density.histogram import Bars, Histogram, choose_edges, count_in_bins
 from ..density.kde import Smoothing, fitted_kde
 from ..density.rules import Choice
 from ..density.spread import quantiles

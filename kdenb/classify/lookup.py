@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['MOST_CELLS', 'exactly', 'table_grid', 'sparsest_stride', 'Lookup', 'tabulate', 'Curves', 'split_in_blocks', 'Smooth']
 
-# %% ../../nbs/classify/lookup.ipynb #fe227e39
+# %% ../../nbs/classify/lookup.ipynb #f8897159
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from .classifier import too_bent
 from scipy import sparse
 
 from .bayes import drop_uninformative
-from .guards import too_bent
 from .likelihood import Batch, Likelihood
 from .masses import Split
 from .samples import Sampled, Samples

@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['PARAMETRIC', 'NAMES', 'COUNTING', 'family_of', 'describe', 'Plan', 'column_position', 'group_columns', 'make_plan']
 
-# %% ../../nbs/classify/plan.ipynb #e337295a
+# %% ../../nbs/classify/plan.ipynb #10ef86ff
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from ..density.bars import Histogram
 
 from .estimators import Binned, Custom, PerClass
 from .likelihood import Family
 from .lookup import Smooth
 from .named import Parametric
 from ..data.checks import Array, listing
-from ..density.histogram import Histogram
 from ..density.kde import KDE, Smoothing
 
 # %% ../../nbs/classify/plan.ipynb #f2244f17

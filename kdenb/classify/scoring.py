@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['BUILT_IN', 'check_scoring', 'truth_of', 'Replay', 'scores', 'beats']
 
-# %% ../../nbs/classify/scoring.ipynb #e41649cf
+# %% ../../nbs/classify/scoring.ipynb #57f6b13a
 from typing import Any
 
 import numpy as np
+from .selection import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from .likelihood import Batch
-from .weighting import log_softmax
 from ..data.checks import Array, listing
 
 # %% ../../nbs/classify/scoring.ipynb #15662994

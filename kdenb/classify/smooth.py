@@ -6,16 +6,16 @@
 __all__ = ['FEW_ROWS', 'warn_of_choices', 'class_bandwidths', 'sum_every_term', 'WithMasses', 'Recipe', 'imagined_counts',
            'Bumps']
 
-# %% ../../nbs/classify/smooth.ipynb #584f3a6b
+# %% ../../nbs/classify/smooth.ipynb #d83a9196
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from .classifier import mix_with_pool
 
 from .bayes import drop_uninformative
 from .categories import Categorical
-from .guards import mix_with_pool
 from .likelihood import Batch, Likelihood
 from .masses import Split
 from ..data.checks import Array, warn

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['stacked', 'free_weights', 'ways_to_weight', 'checked_weights', 'Weighting', 'fit_weighting', 'WeightedModel']
 
-# %% ../../nbs/classify/weighted.ipynb #15fd9ee7
+# %% ../../nbs/classify/weighted.ipynb #572dc021
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from .selection import fit_weights
 
 from .base import Model
 from kdenb.classify.corrections import (
@@ -24,7 +25,6 @@ from kdenb.classify.corrections import (
 from .folds import Folds
 from .scoring import truth_of
 from .search import Outcome, centred
-from .weighting import fit_weights
 from ..data.checks import Array
 from ..data.tables import Table, blocks
 

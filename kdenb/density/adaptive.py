@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['both_halves', 'on_a_ladder', 'Adapted', 'adapt', 'AdaptiveKDE']
 
-# %% ../../nbs/density/adaptive.ipynb #3b7d74c4
+# %% ../../nbs/density/adaptive.ipynb #b7ca9716
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from .bandwidths import shrunk_bumps, square_root_law
 from numpy.typing import ArrayLike
 
 from ..data.checks import Array, Bounds
@@ -19,7 +20,6 @@ from .curve import Curve, fold
 from .kde import KDE, Smoothed
 from .lattice import add_weighted, bin_sorted
 from .mixture_fit import plausible_mixtures
-from .selectors import shrunk_bumps, square_root_law
 from .summary import Summary
 
 # %% ../../nbs/density/adaptive.ipynb #fe97d9e4

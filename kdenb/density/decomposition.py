@@ -5,11 +5,18 @@
 # %% auto #0
 __all__ = ['BiasVariance', 'quadrature', 'moments_by_quadrature', 'moments_by_simulation', 'curvature', 'bias_variance']
 
-# %% ../../nbs/density/decomposition.ipynb #e11a944b
+# %% ../../nbs/density/decomposition.ipynb #979c6fad
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from kdenb.density.bias_and_variance import (
+    asymptotic_bias,
+    asymptotic_variance,
+    exact_integrals,
+    exact_moments,
+    total_curvature,
+)
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -22,13 +29,6 @@ from kdenb.data.checks import (
     check_positive,
     generator,
     is_number,
-)
-from kdenb.density.error import (
-    asymptotic_bias,
-    asymptotic_variance,
-    exact_integrals,
-    exact_moments,
-    total_curvature,
 )
 from .kde import KDE
 from .kernels import Kernel, get_kernel

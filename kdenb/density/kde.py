@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Smoothing', 'Smoothed', 'smooth', 'combine', 'KDE', 'fitted_kde']
 
-# %% ../../nbs/density/kde.ipynb #fab95f33
+# %% ../../nbs/density/kde.ipynb #870fde4f
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from .bias_and_variance import score_interval
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -27,7 +28,6 @@ from kdenb.data.checks import (
 )
 from .base import Density, check_same_settings, check_within, read_sample
 from .curve import Curve, contribution_height
-from .error import score_interval
 from .kernels import get_kernel
 from .rules import Bandwidth, Choice, check_bandwidth, choose_bandwidth, split_factor
 from .spread import spread

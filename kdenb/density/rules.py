@@ -6,7 +6,7 @@
 __all__ = ['Bandwidth', 'RULES', 'REFERENCE_RULES', 'Choice', 'split_factor', 'check_bandwidth', 'call_rule', 'without_spikes',
            'observations', 'is_duplicated', 'choose_bandwidth']
 
-# %% ../../nbs/density/rules.ipynb #b71cd6ac
+# %% ../../nbs/density/rules.ipynb #2aaba95c
 import inspect
 import re
 from collections.abc import Callable
@@ -16,17 +16,17 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..data.checks import Array, check_positive, effective_weights, listing
-from . import selectors
+from . import bandwidths
 from .kernels import GAUSSIAN, Kernel
 from .lattice import add_weighted
 from .pairs import Pairs
 from .spread import spread
 from .summary import Summary
 
-# %% ../../nbs/density/rules.ipynb #65bbbf15
+# %% ../../nbs/density/rules.ipynb #9b66023d
 Bandwidth: TypeAlias = float | str | Callable[..., float]
 RULES = ("auto", "silverman", "scott", "sheather-jones", "isj", "lscv", "mlcv")
-REFERENCE_RULES = {"silverman": selectors.silverman, "scott": selectors.scott}
+REFERENCE_RULES = {"silverman": bandwidths.silverman, "scott": bandwidths.scott}
 
 
 class Choice(NamedTuple):
@@ -132,7 +132,7 @@ def choose_bandwidth(
         return Choice(width, f"{note} Using {width:.4g}, as if the repeats were survey weights.")
     return choice
 
-# %% ../../nbs/density/rules.ipynb #df9d6373
+# %% ../../nbs/density/rules.ipynb #45c2444d
 def _search(
     rule: str, summary: Summary, kernel: Kernel, bounds: tuple[float, float], step: float
 ) -> Choice:
@@ -151,22 +151,22 @@ def _search(
         ends = (np.array(bounds) - pairs.spread.median) / pairs.scale
         whole = not summary.step and bool((weights % 1).any())  # fractions cannot be repeats
         most = max(most, float(np.diff(z).max()))
-        found = selectors.minimise(
+        found = bandwidths.minimise(
             lambda h: (
-                -selectors.held_out_likelihood(z, weights, h, kernel, ends[0], ends[1], whole)
+                -bandwidths.held_out_likelihood(z, weights, h, kernel, ends[0], ends[1], whole)
             ),
             least,
             most,
         )
     elif rule == "lscv":
-        found = selectors.minimise(lambda h: selectors.lscv_score(pairs, h), least, min(most, 4))
+        found = bandwidths.minimise(lambda h: bandwidths.lscv_score(pairs, h), least, min(most, 4))
     elif rule == "sheather-jones":
-        found = selectors.sheather_jones(pairs, least)
+        found = bandwidths.sheather_jones(pairs, least)
     else:
-        found = (selectors.isj if rule == "isj" else selectors.auto)(pairs, least, rounding)
+        found = (bandwidths.isj if rule == "isj" else bandwidths.auto)(pairs, least, rounding)
 
     if found is None:
-        width = max(float(selectors.silverman(pairs.spread)), step / 2)
+        width = max(float(bandwidths.silverman(pairs.spread)), step / 2)
         note = f"The {rule!r} rule has no solution here. It fell back on Silverman's, {width:.4g}."
         return Choice(width, note)
     width = max(found, least) * pairs.scale

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Study', 'read_bounds', 'BandwidthExplorer', 'bandwidth']
 
-# %% ../../nbs/explore/bandwidth_explorer.ipynb #6facf5ca
+# %% ../../nbs/explore/bandwidth_explorer.ipynb #2078ad8e
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from ..density.bandwidths import lscv_score
 
 from ..data.checks import Array, Bounds, check_bounds, is_number, warn
 from ..density.base import check_within, read_sample
@@ -17,7 +18,6 @@ from ..density.kde import KDE, Smoothing, fitted_kde
 from ..density.kernels import KERNELS
 from ..density.pairs import Pairs
 from ..density.rules import RULES, without_spikes
-from ..density.selectors import lscv_score
 from ..density.summary import coarsen, summarise
 from .canvas import Explorer, adopt, band_between, log_slider, menu, slider, text_box
 from .sample import named_columns

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['HistogramExplorer', 'histogram']
 
-# %% ../../nbs/explore/histogram_explorer.ipynb #a9bac3e7
+# %% ../../nbs/explore/histogram_explorer.ipynb #5f2b6f38
 from typing import Any
 
 import numpy as np
+from ..density.bars import Histogram
 
 from ..data.checks import Array
 from ..density.base import Density, read_sample
-from ..density.histogram import Histogram
 from ..density.kde import KDE
 from .canvas import Explorer, log_slider, menu, slider
 from .sample import named_columns

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['STATES', 'RECORDS', 'as_record', 'from_record', 'save', 'try_out', 'load']
 
-# %% ../../nbs/persist/models.ipynb #60583266
+# %% ../../nbs/persist/models.ipynb #6d56da83
 import inspect
 import json
 from os import PathLike
 from typing import Any
 
 import numpy as np
+from ..density.bars import Bars, Histogram
 from sklearn import model_selection
 
 from ..classify.corrections import Indicators, Waves
@@ -29,7 +30,6 @@ from ..data.checks import check_count, collecting_warnings
 from ..density.adaptive import Adapted, AdaptiveKDE
 from ..density.base import Estimator
 from ..density.curve import Curve
-from ..density.histogram import Bars, Histogram
 from ..density.kde import KDE, Smoothed, Smoothing
 from ..density.kernels import Kernel, get_kernel
 from ..density.rules import Choice

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['outline', 'draw_kernels', 'density', 'densities']
 
-# %% ../../nbs/plot/curves.ipynb #ce6af0ae
+# %% ../../nbs/plot/curves.ipynb #9c3dcbb5
 from dataclasses import replace
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from ..density.bars import Bars
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
@@ -22,7 +23,6 @@ from ..data.columns import read_column
 from ..data.labels import in_order
 from ..density.base import Density
 from ..density.curve import Curve
-from ..density.histogram import Bars
 from ..density.kde import KDE
 from . import style
 

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['class_codes', 'reliability', 'padded_range', 'region_colours', 'scatter_classes', 'decision_regions', 'cv_scores']
 
-# %% ../../nbs/plot/diagnostics.ipynb #ffef48f1
+# %% ../../nbs/plot/diagnostics.ipynb #f139c3df
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from ..density.bias_and_variance import score_interval
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -21,7 +22,6 @@ from ..data.checks import Array, check_count, listing
 from ..data.columns import MEASURES, Column
 from ..data.labels import read_labels
 from ..data.tables import Table, read_table
-from ..density.error import score_interval
 from ..density.spread import bulk
 from . import style
 
