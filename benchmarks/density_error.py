@@ -6,11 +6,11 @@ import logging
 
 import numpy as np
 from getdist import MCSamples
-from kdenb.density.bias_and_variance import exact_integrals
 from measure import compare, print_row, start_comparison, start_table
 from scipy import stats
 
 from kdenb import KDE, AdaptiveKDE, datasets
+from kdenb.density.bias_and_variance import exact_integrals
 from kdenb.density.decomposition import quadrature
 
 REPEATS = {200: 60, 2000: 30}

@@ -11,8 +11,6 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kdenb.density.bars import Histogram as Histogram
-
     from kdenb import datasets as datasets
     from kdenb import explore as explore
     from kdenb import plot as plot
@@ -20,6 +18,7 @@ if TYPE_CHECKING:
     from kdenb.classify.naive_bayes_cv import NaiveBayesCV as NaiveBayesCV
     from kdenb.data.checks import effective_weights as effective_weights
     from kdenb.density.adaptive import AdaptiveKDE as AdaptiveKDE
+    from kdenb.density.bars import Histogram as Histogram
     from kdenb.density.decomposition import bias_variance as bias_variance
     from kdenb.density.kde import KDE as KDE
     from kdenb.density.mixture import NormalMixture as NormalMixture

@@ -17,7 +17,7 @@ from sklearn.base import clone
 
 from .data.checks import collecting_warnings, is_dask, warn
 
-# %% ../nbs/parallel.ipynb #37853be4
+# %% ../nbs/parallel.ipynb #195d8b43
 def by_rows(data: Any) -> Any:
     "A Dask collection whose partitions are whole rows."
     return (
@@ -28,7 +28,9 @@ def by_rows(data: Any) -> Any:
 
 
 def partitions(data: Any) -> list[Any]:
-    return list(np.ravel(data.to_delayed())) if hasattr(data, "chunks") else list(data.to_delayed())
+    if hasattr(data, "chunks"):  # optimised apart, X and y would each read their common source
+        return list(np.ravel(data.to_delayed(optimize_graph=False)))
+    return list(data.to_delayed())
 
 # %% ../nbs/parallel.ipynb #e4db3cf9
 def alongside(X: Any, other: Any, name: str) -> list[Any]:

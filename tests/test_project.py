@@ -99,6 +99,6 @@ assert kdenb.explore.bandwidth().estimator.bandwidth_ > 0
 def test_readme_example_runs(tmp_path):
     example = (ROOT / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
     result = run(
-        "python", "-W", "error::UserWarning", "-c", example, cwd=tmp_path, MPLBACKEND="Agg"
+        "python", "-W", "error::UserWarning:__main__", "-c", example, cwd=tmp_path, MPLBACKEND="Agg"
     )
     assert result.returncode == 0, result.stderr

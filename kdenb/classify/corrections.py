@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from .selection import log_softmax
 from scipy.optimize import minimize
 
 from .likelihood import Batch
+from .selection import log_softmax
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column
 from ..data.labels import in_order

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from ..density.bars import Bars, Histogram, choose_edges, count_in_bins
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -21,6 +20,7 @@ from .samples import Sampled, Samples
 from .smooth import class_bandwidths, warn_of_choices
 from ..data.checks import Array, collecting_warnings, is_number, warn
 from ..data.tables import blocks
+from ..density.bars import Bars, Histogram, choose_edges, count_in_bins
 from ..density.kde import Smoothing, fitted_kde
 from ..density.rules import Choice
 from ..density.spread import quantiles

@@ -12,10 +12,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from .classifier import too_bent
 from scipy import sparse
 
 from .bayes import drop_uninformative
+from .classifier import too_bent
 from .likelihood import Batch, Likelihood
 from .masses import Split
 from .samples import Sampled, Samples

@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from ..density.bars import Histogram
 
 from .estimators import Binned, Custom, PerClass
 from .likelihood import Family
 from .lookup import Smooth
 from .named import Parametric
 from ..data.checks import Array, listing
+from ..density.bars import Histogram
 from ..density.kde import KDE, Smoothing
 
 # %% ../../nbs/classify/plan.ipynb #f2244f17

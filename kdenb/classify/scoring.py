@@ -9,11 +9,11 @@ __all__ = ['BUILT_IN', 'check_scoring', 'truth_of', 'Replay', 'scores', 'beats']
 from typing import Any
 
 import numpy as np
-from .selection import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from .likelihood import Batch
+from .selection import log_softmax
 from ..data.checks import Array, listing
 
 # %% ../../nbs/classify/scoring.ipynb #15662994

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from .classifier import mix_with_pool
 
 from .bayes import drop_uninformative
 from .categories import Categorical
+from .classifier import mix_with_pool
 from .likelihood import Batch, Likelihood
 from .masses import Split
 from ..data.checks import Array, warn

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from .selection import fit_weights
 
 from .base import Model
 from kdenb.classify.corrections import (
@@ -25,6 +24,7 @@ from kdenb.classify.corrections import (
 from .folds import Folds
 from .scoring import truth_of
 from .search import Outcome, centred
+from .selection import fit_weights
 from ..data.checks import Array
 from ..data.tables import Table, blocks
 

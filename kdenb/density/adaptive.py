@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from .bandwidths import shrunk_bumps, square_root_law
 from numpy.typing import ArrayLike
 
 from ..data.checks import Array, Bounds
+from .bandwidths import shrunk_bumps, square_root_law
 from .base import Density
 from .curve import Curve, fold
 from .kde import KDE, Smoothed

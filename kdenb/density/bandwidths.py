@@ -12,10 +12,10 @@ from functools import cache
 from math import prod
 
 import numpy as np
-from .bias_and_variance import best_asymptotic_bandwidth
 from scipy.optimize import brentq, minimize_scalar
 
 from ..data.checks import Array
+from .bias_and_variance import best_asymptotic_bandwidth
 from .kernel_sum import FINENESS, KernelSum, log_sum_of_others
 from .kernels import GAUSSIAN, Kernel, reflect
 from .pairs import Pairs

@@ -10,13 +10,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from kdenb.density.bias_and_variance import (
-    asymptotic_bias,
-    asymptotic_variance,
-    exact_integrals,
-    exact_moments,
-    total_curvature,
-)
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -29,6 +22,13 @@ from kdenb.data.checks import (
     check_positive,
     generator,
     is_number,
+)
+from kdenb.density.bias_and_variance import (
+    asymptotic_bias,
+    asymptotic_variance,
+    exact_integrals,
+    exact_moments,
+    total_curvature,
 )
 from .kde import KDE
 from .kernels import Kernel, get_kernel

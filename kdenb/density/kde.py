@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from .bias_and_variance import score_interval
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -27,6 +26,7 @@ from kdenb.data.checks import (
     warn,
 )
 from .base import Density, check_same_settings, check_within, read_sample
+from .bias_and_variance import score_interval
 from .curve import Curve, contribution_height
 from .kernels import get_kernel
 from .rules import Bandwidth, Choice, check_bandwidth, choose_bandwidth, split_factor

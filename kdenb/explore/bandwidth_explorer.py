@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from ..density.bandwidths import lscv_score
 
 from ..data.checks import Array, Bounds, check_bounds, is_number, warn
+from ..density.bandwidths import lscv_score
 from ..density.base import check_within, read_sample
 from ..density.kde import KDE, Smoothing, fitted_kde
 from ..density.kernels import KERNELS

@@ -10,13 +10,13 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from ..density.bias_and_variance import exact_integrals
 from scipy import fft
 from scipy.interpolate import CubicSpline
 
 from .. import datasets
 from ..data.checks import check_count
 from ..density import decomposition
+from ..density.bias_and_variance import exact_integrals
 from ..density.kernels import GAUSSIAN
 from ..density.mixture import NormalMixture
 from .canvas import Explorer, adopt, log_slider, menu

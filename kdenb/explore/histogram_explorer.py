@@ -9,9 +9,9 @@ __all__ = ['HistogramExplorer', 'histogram']
 from typing import Any
 
 import numpy as np
-from ..density.bars import Histogram
 
 from ..data.checks import Array
+from ..density.bars import Histogram
 from ..density.base import Density, read_sample
 from ..density.kde import KDE
 from .canvas import Explorer, log_slider, menu, slider

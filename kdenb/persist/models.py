@@ -12,7 +12,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from ..density.bars import Bars, Histogram
 from sklearn import model_selection
 
 from ..classify.corrections import Indicators, Waves
@@ -28,6 +27,7 @@ from ..classify.tallies import Tallies
 from ..classify.weighted import Weighting
 from ..data.checks import check_count, collecting_warnings
 from ..density.adaptive import Adapted, AdaptiveKDE
+from ..density.bars import Bars, Histogram
 from ..density.base import Estimator
 from ..density.curve import Curve
 from ..density.kde import KDE, Smoothed, Smoothing

@@ -11,7 +11,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from ..density.bars import Bars
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
@@ -21,6 +20,7 @@ from sklearn.base import clone
 from ..data.checks import Array, as_sample, as_weights, warn
 from ..data.columns import read_column
 from ..data.labels import in_order
+from ..density.bars import Bars
 from ..density.base import Density
 from ..density.curve import Curve
 from ..density.kde import KDE

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from ..density.bias_and_variance import score_interval
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -22,6 +21,7 @@ from ..data.checks import Array, check_count, listing
 from ..data.columns import MEASURES, Column
 from ..data.labels import read_labels
 from ..data.tables import Table, read_table
+from ..density.bias_and_variance import score_interval
 from ..density.spread import bulk
 from . import style
 
