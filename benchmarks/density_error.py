@@ -19,7 +19,9 @@ OTHER_SHAPES = {
     "gamma(2)": stats.gamma(2),
     "exponential": stats.expon(),
     "beta(2, 5)": stats.beta(2, 5),
+    "Gumbel": stats.gumbel_r(),
     "Laplace": stats.laplace(),
+    "logistic": stats.logistic(),
     "Student t(3)": stats.t(3),
     "Cauchy": stats.cauchy(),
 }

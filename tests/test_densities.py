@@ -87,6 +87,20 @@ def test_weights_count_repeats(model):
     assert_allclose(weighted, clone(model).fit(z[:200].repeat(repeats)).pdf(z))
 
 
+@pytest.mark.parametrize(
+    "truth", [stats.cauchy(), stats.lognorm(1), stats.gumbel_l()], ids=lambda d: d.dist.name
+)
+@pytest.mark.parametrize("outliers", [[], [1e4, -1e7]], ids=["clean", "outliers"])
+def test_adaptive_beats_a_fixed_bandwidth(truth, outliers):
+    x = truth.ppf(np.linspace(1e-3, 1 - 1e-3, 2000))
+    samples = [np.append(truth.rvs(1000, random_state=seed), outliers) for seed in range(8)]
+    fixed, adaptive = (
+        sum(np.trapezoid((model.fit(s).pdf(x) - truth.pdf(x)) ** 2, x) for s in samples)
+        for model in (KDE(), AdaptiveKDE())
+    )
+    assert adaptive < 0.9 * fixed
+
+
 def test_rounded_data():
     assert KDE("isj").fit(z).bandwidth_ == pytest.approx(0.28, abs=0.01)
     assert KDE().fit(np.round(3 * z)).bandwidth_ == pytest.approx(0.8, abs=0.08)

@@ -34,6 +34,7 @@ def test_one_row_at_a_time(penguins):
     assert_allclose(model.predict_proba(X), NaiveBayes().fit(X, y).predict_proba(X), atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:.*ties at uneven spacings")  # the logs of counts
 @given(
     st.sampled_from([*NUMERIC, *COUNTS]), st.lists(st.integers(0, 150), max_size=6), st.booleans()
 )

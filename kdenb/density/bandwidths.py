@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['scott', 'silverman', 'lscv_score', 'held_out_likelihood', 'minimise', 'pilot_width', 'normal_roughness',
-           'fixed_point', 'sheather_jones', 'plug_in_chain', 'isj', 'auto', 'square_root_law', 'shrunk_bumps']
+           'fixed_point', 'sheather_jones', 'plug_in_chain', 'isj', 'auto', 'square_root_law', 'shrunk_bumps',
+           'stretch']
 
 # %% ../../nbs/density/06_bandwidths.ipynb #0a3c8556
 from collections.abc import Callable
@@ -141,9 +142,16 @@ def square_root_law(log_pilot: Array, weights: Array, h: float) -> Array:
     widths: Array = h * np.exp(np.minimum(-relative / 2, np.log(8)))
     return widths
 
-# %% ../../nbs/density/06_bandwidths.ipynb #36804393
-def shrunk_bumps(values: Array, mean: float, sd: float, rows: float) -> tuple[Array, float]:
+# %% ../../nbs/density/06_bandwidths.ipynb #95a137f7
+def shrunk_bumps(
+    values: Array, mean: float, sd: float, rows: float, factor: float = 2.5
+) -> tuple[Array, float]:
     "The centres and width of bumps that smooth a normal component without widening it."
-    h = 2.5 * sd * max(rows, 1) ** -0.2
+    h = factor * sd * max(rows, 1) ** -0.2
     shrink = sd / float(np.hypot(sd, h))
     return mean + shrink * (values - mean), shrink * h
+
+# %% ../../nbs/density/06_bandwidths.ipynb #dd109a6e
+def stretch(x: Array, centre: float, scale: float) -> tuple[Array, Array]:
+    "T(x), and the log of its slope."
+    return np.arcsinh((x - centre) / scale), -np.log(np.hypot(scale, x - centre))

@@ -98,7 +98,7 @@ def is_duplicated(summary: Summary) -> bool:
     on_grid = np.abs(gaps - np.maximum(np.round(gaps), 1)) < 0.15
     return len(gaps) >= 10 and not summary.step and bool(on_grid.mean() < 0.5)
 
-# %% ../../nbs/density/rules.ipynb #82afcd24
+# %% ../../nbs/density/rules.ipynb #865674bd
 def choose_bandwidth(
     rule: Bandwidth,
     summary: Summary,
@@ -128,7 +128,7 @@ def choose_bandwidth(
     ):
         once = replace(summary, counts=effective_weights(summary.counts))
         width = _search(rule, once, kernel, bounds, 0.0).width
-        note = f"The data has ties that are not from rounding, and they pull {rule!r} towards zero."
+        note = f"The data has ties at uneven spacings, and they pull {rule!r} towards zero."
         return Choice(width, f"{note} Using {width:.4g}, as if the repeats were survey weights.")
     return choice
 
