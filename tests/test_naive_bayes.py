@@ -113,6 +113,17 @@ def test_tables_keep_the_density_promise(n):
         assert np.all(abs(cells[:, j, k] - exact) <= 1e-3 * np.maximum(1, abs(exact + np.log(h))))
 
 
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame])
+def test_columns_read_in_groups_add_up_to_their_cells(container):
+    rng = np.random.default_rng(2)
+    y = np.arange(5000) % 2
+    X = rng.standard_cauchy((5000, 60)) * np.arange(1, 61) * (rng.random((5000, 60)) < 0.7)
+    X[:, 30] = y  # a categorical column breaks the run
+    model, X = NaiveBayes().fit(container(X), y), container(np.where(X == 1, X, 3 * X))
+    expected = np.log(0.5) + model.explain(X).contributions.sum(axis=1)
+    assert_allclose(model.predict_joint_log_proba(X), expected)
+
+
 @pytest.mark.parametrize(
     "model", [*map(NaiveBayes, ["auto", "kde", "gaussian"]), NaiveBayesCV()], ids=repr
 )

@@ -103,7 +103,7 @@ def tabulate(bumps: Bumps, j: int) -> Lookup:
     ends = np.array([[origin], [1 / step], [size + 1]])
     return Lookup(ends[0], ends[1], ends[2], values, slopes, unusable, mass, to_mass)
 
-# %% ../../nbs/classify/lookup.ipynb #c91d1e7a
+# %% ../../nbs/classify/lookup.ipynb #f02965a3
 class Curves(Likelihood):
     "Blocks of `Bumps` side by side. With many rows, they are read from tables."
 
@@ -122,16 +122,16 @@ class Curves(Likelihood):
         stacked = Lookup(*(np.ascontiguousarray(np.concatenate(arrays)) for arrays in zip(*each)))
         return stacked, starts, bool(stacked.to_mass.any())
 
-    def _locate(self, x: Array) -> tuple[Array, Array, Array]:
+    def _locate(self, x: Array, part: slice = slice(None)) -> tuple[Array, Array, Array]:
         "For each cell, its table row and its place within it; and the flat indices of misses."
         table, starts, has_masses = self._tables
         with np.errstate(over="ignore"):
-            place = np.subtract(x, table.origin, order="C")
-            place *= table.per_unit
-        np.fmin(np.fmax(place, 0, out=place), table.last, out=place)  # NaN goes to the guard
+            place = np.subtract(x, table.origin[part], order="C")
+            place *= table.per_unit[part]
+        np.fmin(np.fmax(place, 0, out=place), table.last[part], out=place)  # NaN goes to the guard
         row = place.astype(np.int32)
         place -= row
-        row += starts
+        row += starts[part]
         if has_masses:
             row += (table.mass.take(row) == x) * table.to_mass.take(row)
         missed = np.flatnonzero(table.unusable.take(row))
@@ -158,11 +158,17 @@ class Curves(Likelihood):
     def add_to(self, joint: Array, table: Table) -> None:
         if not self.tabulated or table.n_rows < 64:
             return super().add_to(joint, table)
-        stacked, p = self._tables[0], len(self.columns)
+        # A few columns at a time, so that their tables stay in the cache while the rows go by.
+        for part in blocks(len(self.columns), min(table.n_rows, 2**12), 24 * 2**12):
+            self._add_columns(joint, table, part)
+        return None
+
+    def _add_columns(self, joint: Array, table: Table, part: slice) -> None:
+        stacked, p = self._tables[0], part.stop - part.start
         misses: list[tuple[Array, Array, Array]] = []
         for rows in blocks(table.n_rows, p, 2**16 if table.matrix is not None else 2**18):
-            x = table.numbers(self.columns, rows)
-            row, place, missed = self._locate(x)
+            x = table.numbers(self.columns[part], rows)
+            row, place, missed = self._locate(x, part)
             pointers = np.arange(0, row.size + 1, p, dtype=np.int32)
             picks = sparse.csr_array(
                 (place.ravel(), row.ravel(), pointers), (len(x), len(stacked.values))
@@ -171,7 +177,7 @@ class Curves(Likelihood):
             picks.data.fill(1)
             joint[rows] += picks @ stacked.values
             i, j = np.divmod(missed, p)
-            misses.append((rows.start + i, j, x[i, j]))
+            misses.append((rows.start + i, part.start + j, x[i, j]))
             if rows.stop == table.n_rows or (
                 len(misses) % 32 == 0 and sum(len(m[0]) for m in misses) > 2**16
             ):
@@ -179,7 +185,6 @@ class Curves(Likelihood):
                 with np.errstate(over="ignore"):
                     np.add.at(joint, i, self._recompute(values, j))
                 misses = []
-        return None
 
     def left_out(self, batch: Batch) -> Array:
         return np.concatenate([bumps.left_out(batch) for _, bumps in self.parts], axis=1)

@@ -27,7 +27,7 @@ def blocks(n_items: int, cost: int, budget: int = 2**16) -> Iterator[slice]:
     size = max(budget // max(cost, 1), 1)
     return (slice(start, min(start + size, n_items)) for start in range(0, n_items, size))
 
-# %% ../../nbs/data/tables.ipynb #b3ea3682
+# %% ../../nbs/data/tables.ipynb #95e3c96b
 @dataclass(eq=False)
 class Table:
     "Rows and columns, held as a `matrix` or as `columns`. An array has no `names`."
@@ -74,8 +74,12 @@ class Table:
             isinstance(rows, np.ndarray) and not self.is_sparse and self.matrix.flags.c_contiguous
         )
         part = self.matrix.take(rows, axis=0) if quick else self.matrix[rows]
-        whole = len(columns) == self.n_columns and (columns[1:] > columns[:-1]).all()
-        return (part if whole else part[:, columns]).astype(float, copy=False)
+        if len(columns) and (columns[1:] - columns[:-1] == 1).all():  # a slice makes no copy
+            whole = len(columns) == self.n_columns
+            return (part if whole else part[:, columns[0] : columns[-1] + 1]).astype(
+                float, copy=False
+            )
+        return part[:, columns].astype(float, copy=False)
 
     def by_column(self, columns: Array, rows: Array) -> Array:
         "The same, transposed, so that each column is contiguous."

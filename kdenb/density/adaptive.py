@@ -112,7 +112,7 @@ def adapt(fixed: Smoothed) -> Adapted:
     bumps = origin + h * centres[order], weights[order] / weights.sum(), h * widths[order]
     return Adapted(h, Curve(*bumps, low=curve.low, high=curve.high, tabulate=True), summary)
 
-# %% ../../nbs/density/adaptive.ipynb #46a57ec3
+# %% ../../nbs/density/adaptive.ipynb #1aeb1ff3
 class AdaptiveKDE(Density):
     """A density that is smoothed less at sharp peaks and more in long tails.
 
@@ -132,3 +132,11 @@ class AdaptiveKDE(Density):
     @property
     def bandwidth_(self) -> float:
         return float(self._fitted.bandwidth)
+
+    def _view(self) -> tuple[float, float]:
+        # Follow the data: the outermost bumps lie far past it, with next to no weight.
+        values, weights = self._fitted.summary.points
+        widths = np.full(len(values), self.bandwidth_)
+        fixed = replace(self._fitted.shape, centres=values, weights=weights, widths=widths)
+        low, high = fixed.view()
+        return low, high

@@ -111,7 +111,7 @@ def each_point(function: Callable[[Array], Array], x: ArrayLike, name: str = "x"
         result[known] = function(points[known])
     return result[()]
 
-# %% ../../nbs/density/base.ipynb #abd9a55b
+# %% ../../nbs/density/base.ipynb #d0f3d6e9
 class Density(DensityMixin, Estimator):  # type: ignore[misc]
     "A density of one variable."
 
@@ -119,6 +119,9 @@ class Density(DensityMixin, Estimator):  # type: ignore[misc]
     def _shape(self) -> Shape:
         shape: Shape = self._fitted.shape
         return shape
+
+    def _view(self) -> tuple[float, float]:
+        return self._shape.view()
 
     def logpdf(self, x: ArrayLike) -> Array:
         "The log of the density at points of any shape."

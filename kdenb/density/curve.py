@@ -56,7 +56,7 @@ def fold(t: Array, low: float, high: float) -> Array:
     t = np.where(t < low, 2 * low - t, t)
     return np.where(t > high, 2 * high - t, t)
 
-# %% ../../nbs/density/curve.ipynb #8cefa494
+# %% ../../nbs/density/curve.ipynb #c5622f6d
 @dataclass(eq=False)
 class Curve:
     "A density made of bumps. `centres` are sorted, `weights` sum to 1, and `widths` are few."
@@ -148,12 +148,7 @@ class Curve:
             start, stop = np.log(bulk(np.exp(self.centres), rows))
         else:
             start, stop = bulk(self.centres, rows)
-        if len(self.sums) > 1:  # adaptive bumps reach far past the data, with next to no weight
-            before = np.cumsum(self.weights) - self.weights / 2
-            start, stop = np.clip([start, stop], *np.interp([2e-4, 1 - 2e-4], before, self.centres))
-        margin = 3 * float(
-            np.quantile(self.widths, 0.5, weights=self.weights, method="inverted_cdf")
-        )
+        margin = 3 * float(np.median(self.widths))
         ends = [max(start - margin, self.low), min(stop + margin / (1 + 2 * self.log), self.high)]
         first, last = self.from_scale(np.array(ends))
         return float(first), float(last)

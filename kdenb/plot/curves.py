@@ -26,11 +26,11 @@ from ..density.curve import Curve
 from ..density.kde import KDE
 from . import style
 
-# %% ../../nbs/plot/curves.ipynb #ec6dd300
+# %% ../../nbs/plot/curves.ipynb #a38563ac
 def outline(model: Density) -> tuple[Array, Array]:
     "Points that trace the density over the bulk of its data."
     shape = model._shape
-    low, high = shape.view()
+    low, high = model._view()
     if isinstance(shape, Bars):
         edges = shape.edges[(shape.edges >= low) & (shape.edges <= high)]
         return np.repeat(edges, 2), np.pad(np.repeat(model.pdf(edges[:-1]), 2), 1)
