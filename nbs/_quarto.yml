@@ -49,10 +49,8 @@ website:
         contents:
           - section: Data
             contents: [datasets.ipynb, auto: "data/*.ipynb"]
-          - section: Densities
-            contents: "density/[a-z]*.ipynb"
-          - section: Classifiers
-            contents: "classify/[a-z]*.ipynb"
+          - auto: "density/[a-z]*.ipynb"
+          - auto: "classify/[a-z]*.ipynb"
           - section: Saving and Dask
             contents: [auto: "persist/*.ipynb", parallel.ipynb]
           - section: Plots

@@ -101,6 +101,11 @@ def test_adaptive_beats_a_fixed_bandwidth(truth, outliers):
     assert adaptive < 0.9 * fixed
 
 
+def test_adaptive_keeps_a_repeated_value_wide():
+    data = np.append(np.ones(500), [-40, 30, 90])
+    assert AdaptiveKDE().fit(data).pdf(1) < 10 * KDE().fit(data).pdf(1)
+
+
 def test_rounded_data():
     assert KDE("isj").fit(z).bandwidth_ == pytest.approx(0.28, abs=0.01)
     assert KDE().fit(np.round(3 * z)).bandwidth_ == pytest.approx(0.8, abs=0.08)

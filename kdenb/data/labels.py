@@ -30,7 +30,7 @@ def object_array(items: Sequence[Any]) -> Array:
     "A flat array of the items as they are, even if they are tuples."
     return np.fromiter(items, dtype=object, count=len(items))
 
-# %% ../../nbs/data/labels.ipynb #c3cc9e29
+# %% ../../nbs/data/labels.ipynb #25b955ed
 def label_array(y: Any) -> Array:
     "`y` as a flat array."
     if y is None:
@@ -45,7 +45,7 @@ def label_array(y: Any) -> Array:
     ):
         return object_array(y)  # NumPy would turn 1 beside "a" into "1"
     array = native.to_numpy() if isinstance(native, nw.Series | nw.DataFrame) else np.asarray(y)
-    if array.ndim == 2 and array.shape[1] == 1:
+    if array.shape[1:] == (1,):
         message = "A column-vector y was passed when a 1d array was expected. Pass a flat y."
         warnings.warn(message, DataConversionWarning, stacklevel=2)
         return array[:, 0]

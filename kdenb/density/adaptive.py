@@ -23,11 +23,12 @@ from .mixture_fit import Fit, criterion, plausible_mixtures, softened
 from .stretch import Stretch, robust_stretch, stretched_bumps
 from .summary import Summary
 
-# %% ../../nbs/density/adaptive.ipynb #f9738d0a
+# %% ../../nbs/density/adaptive.ipynb #1dd4524e
 def stretched_share(stretch: Stretch, mixtures: list[Fit], weights: Array) -> float:
     "How much to trust the stretch. `weights` are zero for the values that it set aside."
     n, rivals = weights.sum(), []
-    if n < 20:  # too few rows to show a skew
+    width = stretch.sd * stretch.scale * np.cosh(stretch.mean)
+    if n < 20 or width < 0.5:  # too few rows to show a skew, or all on one value
         return 0.0
     for fit in mixtures:
         components = np.sum(fit.claims[:, :, weights > 0].sum(axis=(1, 2)) > 0.5)

@@ -40,11 +40,13 @@ def place_points(
     points: Array = np.interp(np.linspace(0, measure[-1], n_points), measure, knots)
     return points
 
-# %% ../../nbs/density/curve.ipynb #ee7bd9a3
-def invert(cdf: Callable[[Array], Array], q: Array, left: Array, right: Array) -> Array:
-    "Where an increasing function reaches each `q`, between `left` and `right`."
+# %% ../../nbs/density/curve.ipynb #7b4a1ece
+def invert(
+    cdf: Callable[[Array], Array], q: Array, left: Array, right: Array, detail: float
+) -> Array:
+    "Where an increasing function reaches each `q`. Its finest feature is `detail` wide."
     solve: Any = elementwise.find_root
-    tolerances = {"xatol": 1e-14 * np.min(right - left, initial=np.inf)}
+    tolerances = {"xatol": 1e-13 * detail}
     root = solve(lambda t, level: cdf(t) - level, (left, right), args=(q,), tolerances=tolerances)
     return np.where(root.success, root.x, np.where(root.f_bracket[0] >= 0, left, right))
 
@@ -56,7 +58,7 @@ def fold(t: Array, low: float, high: float) -> Array:
     t = np.where(t < low, 2 * low - t, t)
     return np.where(t > high, 2 * high - t, t)
 
-# %% ../../nbs/density/curve.ipynb #c5622f6d
+# %% ../../nbs/density/curve.ipynb #8fe37c0e
 @dataclass(eq=False)
 class Curve:
     "A density made of bumps. `centres` are sorted, `weights` sum to 1, and `widths` are few."
@@ -125,7 +127,7 @@ class Curve:
         index = np.minimum(np.searchsorted(np.cumsum(self.weights), q), len(self.weights) - 1)
         near, reach = self.centres[index], self.widths.max() * float(self.kernel.reach())
         left, right = np.maximum(near - reach, self.low), np.minimum(near + reach, self.high)
-        t = invert(self._cdf, q, left, right)
+        t = invert(self._cdf, q, left, right, min(self.widths.min(), self.high - self.low))
         end = self.widths.max() * self.kernel.support
         t[q == 0] = max(self.centres[0] - end, self.low)
         t[q == 1] = min(self.centres[-1] + end, self.high)

@@ -14,7 +14,7 @@ from ..data.checks import Array, Seed, as_floats, check_count, generator
 from .curve import invert
 from .kernels import GAUSSIAN, normal_pdf
 
-# %% ../../nbs/density/mixture.ipynb #51a07648
+# %% ../../nbs/density/mixture.ipynb #5a64c332
 class NormalMixture:
     "A weighted sum of normal densities. The weights are scaled to sum to 1."
 
@@ -65,7 +65,9 @@ class NormalMixture:
         level = np.where(inside, q, 0.5)
         each = self.means + self.sds * ndtri(level)[..., None]
         bracket = each.min(axis=-1) - self.sds.min(), each.max(axis=-1) + self.sds.min()
-        return np.where(inside, invert(self.cdf, level, *bracket), ndtri(q))[()]
+        return np.where(
+            inside, invert(self.cdf, level, bracket[0], bracket[1], self.sds.min()), ndtri(q)
+        )[()]
 
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Array:
         "Draw `n_samples` values."

@@ -16,7 +16,7 @@ from ..data.checks import Array
 from .canvas import Explorer, band_between, log_slider, slider
 from ..plot.style import COLOURS, dress
 
-# %% ../../nbs/explore/bayes_explorer.ipynb #ff4252d6
+# %% ../../nbs/explore/bayes_explorer.ipynb #03f46e76
 def log_joints(x: Array, v: dict[str, Any]) -> Array:
     "log(prior × likelihood) of A and of B."
     means, sds = np.array([[v["mean_a"]], [v["mean_b"]]]), np.array([[v["sd_a"]], [v["sd_b"]]])
@@ -30,7 +30,8 @@ def boundaries(v: dict[str, Any]) -> Array:
         [(left + right) / 2 - middle, (right - left) / 2, middle + np.log(v["cost_ratio"])]
     )
     roots = np.roots(terms.round(12))
-    return np.sort(roots[np.isreal(roots)].real)
+    real: Array = np.sort(roots[np.isreal(roots)].real)
+    return real
 
 
 def error_rate(v: dict[str, Any]) -> float:

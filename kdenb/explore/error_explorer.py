@@ -66,7 +66,7 @@ class Truth:
         counts = np.vstack([few, (few.sum(axis=0) + rng.multinomial(192 * n, chances)) / 200])
         return fft.rfft(counts[:, :-1] / (n * (self.x[1] - self.x[0])))
 
-# %% ../../nbs/explore/error_explorer.ipynb #9a478696
+# %% ../../nbs/explore/error_explorer.ipynb #4d19809a
 class ErrorExplorer(Explorer):
     redraws_axes = ("density",)
 
@@ -116,14 +116,6 @@ class ErrorExplorer(Explorer):
         left.set(xlim=truth.view, ylim=(0, 1.45 * height[np.isfinite(height)].max()))
         self.estimates = self.line(left, color=COLOURS[0], lw=0.6, alpha=0.45, label="estimates")
         self.mean = self.line(left, color=COLOURS[1], label="mean of 200")
-        left.legend(
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=3,
-            frameon=False,
-            fontsize=8,
-            columnspacing=1,
-        )
 
         dress(right, "bandwidth", "integrated error").set(
             xscale="log", yscale="log", xlim=truth.widths[[0, -1]]
@@ -136,14 +128,15 @@ class ErrorExplorer(Explorer):
         self.asymptotic[2].set_label("asymptotic")
         self.best = self.line(right, color=COLOURS[2], marker="o", ls="", label="optimum")
         self.marker = self.line(right, color="grey", lw=1, transform=right.get_xaxis_transform())
-        right.legend(
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=3,
-            frameon=False,
-            fontsize=8,
-            columnspacing=1,
-        )
+        for ax in (left, right):
+            ax.legend(
+                loc="lower center",
+                bbox_to_anchor=(0.5, 1),
+                ncols=3,
+                frameon=False,
+                fontsize=8,
+                columnspacing=1,
+            )
 
     def move(self, result: Any) -> str:
         truth, h = self.truth, self.values["bandwidth"]

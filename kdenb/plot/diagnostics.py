@@ -34,7 +34,7 @@ def class_codes(model: Any, y: Any, n_rows: int) -> Array:
     found: Array = np.array([index.get(label, -1) for label in classes.tolist()])[codes]
     return found
 
-# %% ../../nbs/plot/diagnostics.ipynb #29524d3d
+# %% ../../nbs/plot/diagnostics.ipynb #13e043ee
 def reliability(
     model: Any, X: Any, y: Any, *, ax: Axes | None = None, n_bins: int = 10, **line_kw: Any
 ) -> Axes:
@@ -56,7 +56,9 @@ def reliability(
     ax = style.axes_or_new(ax, width=4.6, height=4)
     line_kw.setdefault("marker", "o")
     (line,) = ax.plot(predicted, seen, **line_kw)
-    intervals = [score_interval(share, np.ones(()), count, 0.95) for share, count in zip(seen, n)]
+    intervals = [
+        score_interval(share, np.ones(()), count, 0.95) for share, count in zip(seen, n.tolist())
+    ]
     ax.vlines(predicted, *np.transpose(intervals), color=line.get_color(), alpha=0.4)
     ax.plot([0, 1], [0, 1], **style.TRUTH)
     subject = repr(model.classes_.tolist()[1]) if binary else "the answer"
