@@ -64,7 +64,7 @@ def read_bounds(values: dict[str, Any]) -> tuple[float, float]:
         raise ValueError("A bound must be a number, such as 0 or 2.5, or left empty.") from None
     return check_bounds(ends)
 
-# %% ../../nbs/explore/bandwidth_explorer.ipynb #b60a28d4
+# %% ../../nbs/explore/bandwidth_explorer.ipynb #eb636e3b
 class BandwidthExplorer(Explorer):
     redraws_axes = ("column", "lower", "upper")
 
@@ -183,7 +183,7 @@ class BandwidthExplorer(Explorer):
         near = weights[:-1] > 0.004 * weights[-1]
         stems = np.outer(weights[:-1][near] / weights[-1], [0, 1, np.nan])
         self.shares.set_data(np.repeat(self.study.shown[near], 3), stems.ravel())
-        self.marker.set_data([v["bandwidth"]] * 2, [0, 1])
+        self.marker.set_data([v["bandwidth"]] * 2, [0, 0.62])  # it stops under the legend
         most = weights[:-1].max() / (self.estimator._state.summary.n * at_probe) if at_probe else 0
         return (
             f"Density at the probe: {at_probe:.4g}, of which the nearest observation gives "
