@@ -90,7 +90,7 @@ def main(folder):
     for path in paths:
         with warnings.catch_warnings(action="ignore"):
             results.append([evaluate(name, *read(path)) for name in MODELS])
-        print_row(path.stem, *(f"{accuracy:.3f} / {loss:.3f}" for accuracy, loss, _ in results[-1]))
+        print_row(path.stem, *(f"{accuracy:.3f}/{loss:.3f}" for accuracy, loss, _ in results[-1]))
     results = np.array(results)
     start_table("Means over the tables", "Model", "Accuracy", "Log loss", "Total time")
     for name, (accuracy, loss, elapsed) in zip(MODELS, results.mean(axis=0)):
