@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from kdenb.data.checks import effective_weights as effective_weights
     from kdenb.density.adaptive import AdaptiveKDE as AdaptiveKDE
     from kdenb.density.bias_and_variance import bias_variance as bias_variance
+    from kdenb.density.curve.modes import mode_test as mode_test
     from kdenb.density.histogram import Histogram as Histogram
     from kdenb.density.kde import KDE as KDE
     from kdenb.density.mixture import NormalMixture as NormalMixture
-    from kdenb.density.modes import mode_test as mode_test
     from kdenb.multivariate.kde import MultivariateKDE as MultivariateKDE
     from kdenb.persist.models import load as load
 
@@ -53,7 +53,7 @@ _HOMES = {
     "MultivariateKDE": "multivariate.kde",
     "NormalMixture": "density.mixture",
     "bias_variance": "density.bias_and_variance",
-    "mode_test": "density.modes",
+    "mode_test": "density.curve.modes",
     "NaiveBayes": "classify.naive_bayes",
     "NaiveBayesCV": "classify.naive_bayes_cv",
     "SemiNaiveBayes": "classify.semi_naive_bayes",

@@ -32,11 +32,11 @@ website:
           - 04_kernels.ipynb
           - 05_bias_and_variance.ipynb
           - 06_bandwidths.ipynb
-          - 07_lattice.ipynb
-          - 08_classifier.ipynb
-          - 09_selection.ipynb
-          - 10_multivariate.ipynb
-          - 11_semi_naive.ipynb
+          - 09_lattice.ipynb
+          - 11_classifier.ipynb
+          - 12_selection.ipynb
+          - 13_multivariate.ipynb
+          - 14_semi_naive.ipynb
           - notation.ipynb
           - references.ipynb
       - section: Guides

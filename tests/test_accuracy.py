@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 from kdenb import KDE
-from kdenb.density.kernels import KERNELS, direct_kde
+from kdenb.core.kernels import KERNELS, direct_kde
 
 SHAPES = {
     "normal": lambda r, n: r.normal(size=n),

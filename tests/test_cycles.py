@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
 from kdenb import KDE, NaiveBayes, NaiveBayesCV, load
-from kdenb.density.bandwidth_selection import RULES
-from kdenb.density.kernels import KERNELS
+from kdenb.core.kernels import KERNELS
+from kdenb.density.bandwidth.selection import RULES
 
 HOURS = np.linspace(0, 24, 97)
 

@@ -16,8 +16,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
 from kdenb import KDE, AdaptiveKDE, Histogram, effective_weights
-from kdenb.density.bandwidth_selection import RULES
-from kdenb.density.kernels import KERNELS
+from kdenb.core.kernels import KERNELS
+from kdenb.density.bandwidth.selection import RULES
 
 z = np.random.default_rng(0).normal(size=1000)
 ALL = [KDE, AdaptiveKDE, Histogram]

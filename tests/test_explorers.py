@@ -21,8 +21,8 @@ from sklearn.model_selection import cross_val_score
 
 import kdenb
 from kdenb import KDE, NaiveBayes, datasets, explore
-from kdenb.density.bandwidth_selection import RULES
-from kdenb.density.kernels import KERNELS, direct_kde
+from kdenb.core.kernels import KERNELS, direct_kde
+from kdenb.density.bandwidth.selection import RULES
 from kdenb.explore.controls import ends_of, notch_of, value_at
 from kdenb.explore.wording import percent, read_number, readable
 

@@ -10,12 +10,13 @@ import kdenb
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("base", "data", "density", "datasets", "multivariate", "classify"),
+    *("base", "data", "core", "density", "datasets", "multivariate", "classify"),
     *("on_dask", "persist", "plot", "explore"),
 ]
 FOLDERS = {
-    *("", "data", "density", "multivariate", "persist", "plot", "explore"),
-    *("classify", "classify/families", "classify/search"),
+    *("", "data", "core", "multivariate", "persist", "persist/older", "plot", "explore"),
+    *("density", "density/bandwidth", "density/curve"),
+    *("classify", "classify/families", "classify/search", "classify/joint"),
 }
 # `.plot`, `.save` and Dask input import these inside the method, on first use.
 ON_FIRST_USE = {"plot", "persist", "on_dask"}

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from saved_models import CLASSIFIERS, FOLDER, MAKERS, answers, example, new_rows, schema_as_json
 
 from kdenb import NaiveBayes, load
-from kdenb.density.spread import Spread
+from kdenb.core.spread import Spread
 from kdenb.persist import schema
 from kdenb.persist.container import read_file, write_file
 from kdenb.persist.models import CLASSES, choices_of

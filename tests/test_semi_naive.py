@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kdenb import NaiveBayesCV, SemiNaiveBayes, load
 from kdenb.classify import naive_bayes_cv
-from kdenb.classify.search.neighbours import Cloud
+from kdenb.classify.joint.neighbours import Cloud
 
 
 def mixed(n, seed=0):

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kdenb import KDE, AdaptiveKDE, Histogram, bias_variance, datasets
-from kdenb.density.kernels import KERNELS
+from kdenb.core.kernels import KERNELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of edges and piles in the data
 ALL = [KDE, AdaptiveKDE, Histogram]

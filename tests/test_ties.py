@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from scipy import signal, stats
 
 from kdenb import KDE, AdaptiveKDE, Histogram, datasets
-from kdenb.density.bandwidth_selection import RULES
-from kdenb.density.recording import read_recording
-from kdenb.density.summary import summarise
-from kdenb.density.ties import merge_close, rounding_step
+from kdenb.core.recording import read_recording
+from kdenb.core.summary import summarise
+from kdenb.core.ties import merge_close, rounding_step
+from kdenb.density.bandwidth.selection import RULES
 
 ALL = [KDE, AdaptiveKDE, Histogram]
 GRID = np.linspace(-3, 3, 601)

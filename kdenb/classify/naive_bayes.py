@@ -34,7 +34,7 @@ from kdenb.classify.tallies import (
 )
 from ..data.checks import Array, check_positive, is_dask, listing, unlabel, warn
 from ..data.tables import Table, align, read_table
-from ..density.bandwidth_selection import Bandwidth
+from ..density.bandwidth.selection import Bandwidth
 from ..density.kde import KDESettings
 
 # %% ../../nbs/src/classify/naive_bayes.ipynb #a640dfa7

@@ -15,6 +15,8 @@ import numpy as np
 from scipy import sparse
 
 from .families.likelihood import Batch
+from .joint.coordinates import choose_axes, owners
+from .joint.term import Checked, JointTerm, fit_joint_term, similar
 from .model import Model
 from kdenb.classify.naive_bayes_cv import (
     NaiveBayesCV,
@@ -22,9 +24,7 @@ from kdenb.classify.naive_bayes_cv import (
     Training,
     select,
 )
-from .search.coordinates import choose_axes, owners
 from .search.folds import Folds, subsample
-from .search.joint_term import Checked, JointTerm, fit_joint_term, similar
 from .search.scoring import scores
 from .search.weights import WeightedModel
 from ..data.checks import Array, Seed, check_count

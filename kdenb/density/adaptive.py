@@ -16,19 +16,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.lattice import add_weighted, bin_sorted
+from ..core.recording import read_recording
+from ..core.spread import value_at_share
+from ..core.summary import Summary
 from ..data.checks import Array, Bounds, is_dask, warn
 from ..data.times import Variable
+from .bandwidth.misleading import advice
+from .bandwidth.rules import shrunk_bumps, square_root_law
 from .base import NUMBERS, Density
+from .curve.kernel_mixture import KernelMixture, fold
 from .kde import KDE, KDEState, fit_batch, show_place
-from .kernel_mixture import KernelMixture, fold
-from .lattice import add_weighted, bin_sorted
-from .misleading import advice
 from .mixture_fit import Fit, criterion, plausible_mixtures, softened
-from .recording import read_recording
-from .rules import shrunk_bumps, square_root_law
-from .spread import value_at_share
 from .stretch import Stretch, robust_stretch, stretched_bumps
-from .summary import Summary
 
 # %% ../../nbs/src/density/adaptive.ipynb #ed400ce4
 MOST_STRETCHED = 0.8  # set by simulation, like the other constants on this page

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from ..core.kernels import Kernel, get_kernel
 from kdenb.data.checks import (
     Array,
     Seed,
@@ -33,7 +34,6 @@ from kdenb.density.error_formulas import (
     total_curvature,
 )
 from .kde import KDE
-from .kernels import Kernel, get_kernel
 from .known_densities import marron_wand
 from .mixture import NormalMixture
 

@@ -8,8 +8,8 @@ __all__ = ['moving_window', 'bin_index', 'bin_heights', 'bin_width']
 # %% ../../nbs/03_histogram.ipynb #ae712040
 import numpy as np
 
+from ..core.spread import Spread
 from ..data.checks import Array
-from .spread import Spread
 
 # %% ../../nbs/03_histogram.ipynb #1d90d9bd
 def moving_window(points: Array, data: Array, width: float) -> Array:

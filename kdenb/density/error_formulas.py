@@ -10,8 +10,8 @@ __all__ = ['asymptotic_bias', 'asymptotic_variance', 'best_asymptotic_bandwidth'
 import numpy as np
 from scipy.special import ndtri
 
+from ..core.kernels import GAUSSIAN, Kernel
 from ..data.checks import Array
-from .kernels import GAUSSIAN, Kernel
 from .mixture import NormalMixture
 
 # %% ../../nbs/05_bias_and_variance.ipynb #da931685

@@ -15,15 +15,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.recording import Recording, read_recording
+from ..core.spread import bulk, spread
+from ..core.summary import Summary, exact_summary
 from ..data.checks import Array, as_floats, check_choice, check_count, is_number, warn
 from ..data.times import Variable, quote
-from .bandwidth_selection import observations
+from .bandwidth.selection import observations
 from .base import NUMBERS, Density, read_variable
 from .bins import bin_heights, bin_index, bin_width
-from .recording import Recording, read_recording
-from .spread import bulk, spread
-from .steps import StepDensity, bins_in_floats
-from .summary import Summary, exact_summary
+from .curve.steps import StepDensity, bins_in_floats
 
 # %% ../../nbs/src/density/histogram.ipynb #9312e940
 LONGEST_BIN = 100

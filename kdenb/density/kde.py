@@ -18,6 +18,10 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from ..base import check_same_settings
+from ..core.kernels import get_kernel, wrap
+from ..core.recording import read_recording
+from ..core.spread import spread
+from ..core.summary import MOST_EXACT, Summary, exact_summary, settle, summarise_and_choose
 from kdenb.data.checks import (
     Array,
     Bounds,
@@ -29,8 +33,7 @@ from kdenb.data.checks import (
     warn,
 )
 from ..data.times import SECONDS_IN, Variable, common_variable, in_seconds, quote
-from .band import confidence_band
-from kdenb.density.bandwidth_selection import (
+from kdenb.density.bandwidth.selection import (
     Bandwidth,
     BandwidthChoice,
     check_bandwidth,
@@ -45,11 +48,8 @@ from kdenb.density.base import (
     read_sample,
     read_variable,
 )
-from .kernel_mixture import KernelMixture
-from .kernels import get_kernel, wrap
-from .recording import read_recording
-from .spread import spread
-from .summary import MOST_EXACT, Summary, exact_summary, settle, summarise_and_choose
+from .curve.band import confidence_band
+from .curve.kernel_mixture import KernelMixture
 
 # %% ../../nbs/src/density/kde.ipynb #ddc59d26
 def check_period(period: Any) -> tuple[float, float] | None:

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import eval_hermitenorm, logsumexp, ndtr, ndtri
 
+from ..core.kernels import GAUSSIAN, normal_pdf
 from ..data.checks import Array, Seed, as_floats, check_count, generator
-from .kernel_mixture import invert
-from .kernels import GAUSSIAN, normal_pdf
-from .moments import mixture_moments
+from .curve.kernel_mixture import invert
+from .curve.moments import mixture_moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

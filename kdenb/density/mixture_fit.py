@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.lattice import run_starts
+from ..core.spread import value_at_share
 from ..data.checks import Array
-from .lattice import run_starts
-from .spread import value_at_share
 
 # %% ../../nbs/src/density/mixture_fit.ipynb #bf4cf9df
 class Fit(NamedTuple):

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from ..core.kernel_sum import KernelSum
+from ..core.lattice import add_weighted, bin_sorted
+from ..core.spread import spread
 from ..data.checks import Array
-from .kernel_sum import KernelSum
-from .lattice import add_weighted, bin_sorted
+from .bandwidth.rules import shrunk_bumps, stretch
 from .mixture_fit import thin
-from .rules import shrunk_bumps, stretch
-from .spread import spread
 
 # %% ../../nbs/src/density/stretch.ipynb #2cb32a58
 class Stretch(NamedTuple):

@@ -13,10 +13,10 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 
+from ..core.kernels import KERNELS
 from ..data.checks import Bounds, check_bounds, check_positive, warn
-from ..density.bandwidth_selection import RULES, check_bandwidth
+from ..density.bandwidth.selection import RULES, check_bandwidth
 from ..density.kde import KDE
-from ..density.kernels import KERNELS
 from kdenb.explore.bandwidth_panels import (
     DensityPanel,
     KernelAndBounds,

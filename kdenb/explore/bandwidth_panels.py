@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.checks import Array
-from ..density.bandwidth_selection import RULES
+from ..density.bandwidth.selection import RULES
 from ..density.kde import KDE
 from .canvas import Canvas, band_between, fit_height
 from .sample import dress_column, plain_ticks

@@ -15,10 +15,10 @@ from scipy import fft
 from scipy.interpolate import CubicSpline
 
 from .. import datasets
+from ..core.kernels import GAUSSIAN
 from ..data.checks import Array, check_count
 from ..density import bias_and_variance
 from ..density.error_formulas import exact_integrals
-from ..density.kernels import GAUSSIAN
 from ..density.mixture import NormalMixture
 from .canvas import Canvas, fit_height
 from .controls import ends_of, log_slider, menu, set_dial

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from ..core.spread import bulk
+from ..core.summary import summarise
 from ..data.checks import Array, warn
-from ..density.spread import bulk
-from ..density.summary import summarise
 
 # %% ../../nbs/src/explore/joint_grid.ipynb #deb41458
 def covariance_of(widths: Array, tilt: float) -> Array:

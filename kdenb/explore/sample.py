@@ -15,11 +15,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from .. import datasets
+from ..core.spread import bulk
 from ..data.checks import Array, as_sample, collecting_warnings, listing, warn
 from ..data.tables import Table, read_table
 from ..density.base import read_sample
 from ..density.kde import KDE
-from ..density.spread import bulk
 from .code_line import Argument, one_column
 from .controls import menu
 from .explorer import DataExplorer

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
+from ..core.pair_sums import Pairs
+from ..core.recording import read_recording
+from ..core.summary import Summary, summarise
+from ..core.ties import is_constant
 from ..data.checks import Array, collecting_warnings
-from ..density.bandwidth_selection import within
+from ..density.bandwidth.rules import lscv_score
+from ..density.bandwidth.selection import within
 from ..density.base import check_within
+from ..density.curve.kernel_mixture import fold
 from ..density.kde import KDE, KDESettings, fitted_kde
-from ..density.kernel_mixture import fold
-from ..density.pair_sums import Pairs
-from ..density.recording import read_recording
-from ..density.rules import lscv_score
-from ..density.summary import Summary, summarise
-from ..density.ties import is_constant
 from .sample import Sample
 
 # %% ../../nbs/src/explore/study.ipynb #fa2afc20

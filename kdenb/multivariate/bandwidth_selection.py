@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..core.recording import read_recording
+from ..core.spread import bulk, spread
+from ..core.summary import summarise
+from ..core.ties import tolerance
 from ..data.checks import Array, listing, warn
-from ..density.recording import read_recording
-from ..density.spread import bulk, spread
-from ..density.summary import summarise
-from ..density.ties import tolerance
 from .exact_sum import Box, open_box
 from .plug_in import at_least, plug_in, reference_factor
 from .widening import widened

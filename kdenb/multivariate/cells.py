@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.lattice import run_starts
 from ..data.checks import Array
-from ..density.lattice import run_starts
 from .exact_sum import Box, log_sum
 
 # %% ../../nbs/src/multivariate/cells.ipynb #3d217311

@@ -14,9 +14,9 @@ from itertools import product
 import numpy as np
 from scipy.ndimage import map_coordinates
 
+from ..core.lattice import run_starts
 from ..data.checks import Array
 from ..data.tables import blocks
-from ..density.lattice import run_starts
 from .cells import Cells, pruned_log_sum
 from .exact_sum import Box, with_images
 

@@ -8,10 +8,10 @@ __all__ = ['ALWAYS_MERGED', 'COMPACT', 'merge_copies', 'middle_of', 'thin', 'poo
 # %% ../../nbs/src/multivariate/samples.ipynb #1fbe9e05
 import numpy as np
 
+from ..core.lattice import run_starts
+from ..core.spread import value_at_share
+from ..core.summary import has_ties
 from ..data.checks import Array
-from ..density.lattice import run_starts
-from ..density.spread import value_at_share
-from ..density.summary import has_ties
 from .cells import cell_keys
 
 # %% ../../nbs/src/multivariate/samples.ipynb #527bf07f

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from ..core.spread import bulk
+from ..core.summary import summarise
 from ..data.checks import Array, collecting_warnings, effective_weights, warn
 from ..density.adaptive import AdaptiveKDE, AdaptiveState
+from ..density.curve.kernel_mixture import KernelMixture
 from ..density.kde import KDE
-from ..density.kernel_mixture import KernelMixture
-from ..density.spread import bulk
-from ..density.summary import summarise
 from .adaptive import adapt
 from kdenb.multivariate.bandwidth_selection import (
     choose_kernel,

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 
+from ..core.spread import value_at_share
 from ..data.checks import Array
-from ..density.spread import value_at_share
 from .exact_sum import whiten
 from .plug_in import SMOOTHEST, reference_factor, relative_widths, stretched
 from .samples import thin

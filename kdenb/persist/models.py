@@ -24,33 +24,33 @@ from ..classify.families.class_sample import ClassSample
 from ..classify.families.kernel import KernelFamily
 from ..classify.families.maximum_likelihood import Moments
 from ..classify.families.parametric import ParametricFamily
+from ..classify.joint.coordinates import LevelAxes, NumberAxis
+from ..classify.joint.neighbours import KernelBank
+from ..classify.joint.term import JointTerm
 from ..classify.naive_bayes import NaiveBayes, NaiveBayesState
 from ..classify.naive_bayes_cv import NaiveBayesCV, NaiveBayesCVState
 from ..classify.plan import Plan
-from ..classify.search.coordinates import LevelAxes, NumberAxis
 from ..classify.search.corrections import Harmonics, Indicators, Waves
-from ..classify.search.joint_term import JointTerm
-from ..classify.search.neighbours import KernelBank
 from ..classify.search.weights import Weighting
 from ..classify.semi_naive_bayes import SemiNaiveBayes, SemiNaiveBayesState
 from ..classify.tallies import Tallies
+from ..core.kernels import Kernel, get_kernel
+from ..core.summary import Summary
 from ..data.checks import check_count, collecting_warnings
 from ..data.tables import read_table
 from ..data.times import Variable
 from ..density.adaptive import AdaptiveKDE, AdaptiveState
-from ..density.bandwidth_selection import BandwidthChoice
+from ..density.bandwidth.selection import BandwidthChoice
+from ..density.curve.kernel_mixture import KernelMixture
 from ..density.histogram import BinCounts, Histogram
 from ..density.kde import KDE, KDESettings, KDEState
-from ..density.kernel_mixture import KernelMixture
-from ..density.kernels import Kernel, get_kernel
-from ..density.summary import Summary
 from ..multivariate.columns import Columns
 from ..multivariate.exact_sum import Box
 from ..multivariate.kde import MultivariateKDE
 from ..multivariate.mixture import KernelLayer
 from ..multivariate.state import MultivariateState
 from .container import read_file, write_file
-from .migrations import upgrade_record
+from .older.migrations import upgrade_record
 from .schema import RECORDS, VERSION, check_record
 from .values import Reader, Writer
 

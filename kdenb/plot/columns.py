@@ -18,10 +18,10 @@ from matplotlib.transforms import offset_copy
 
 from ..classify.classifier import Classifier
 from ..classify.families.categorical import Categorical
+from ..core.spread import quantiles
 from ..data.checks import Array
 from ..data.columns import shown
 from ..density.base import Density
-from ..density.spread import quantiles
 from . import style
 from .curves import observations, outline
 from .rulers import scale_for

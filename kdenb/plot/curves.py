@@ -19,9 +19,9 @@ from matplotlib.lines import Line2D
 
 from ..data.checks import Array, is_number
 from ..density.base import Density
+from ..density.curve.kernel_mixture import KernelMixture
 from ..density.histogram import Histogram
 from ..density.kde import KDE
-from ..density.kernel_mixture import KernelMixture
 from ..density.mixture import NormalMixture
 from . import style
 from .time_axes import axis_unit, density_label, label_cycle, label_times, on_axis

@@ -19,6 +19,7 @@ from matplotlib.lines import Line2D
 from sklearn.base import clone
 
 from ..classify.bayes import log_posterior
+from ..core.ties import is_constant
 from kdenb.data.checks import (
     Array,
     as_sample,
@@ -34,7 +35,6 @@ from ..data.times import Variable, read_values
 from ..density.base import Density
 from ..density.histogram import Histogram
 from ..density.kde import KDE
-from ..density.ties import is_constant
 from . import curves, style
 from .time_axes import on_axis
 

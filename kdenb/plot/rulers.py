@@ -16,10 +16,10 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogScale
 
+from ..core.spread import bulk
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column
 from ..data.labels import in_order
-from ..density.spread import bulk
 from . import style
 from .time_axes import label_times, on_axis
 

@@ -21,8 +21,8 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from ..core.spread import quantiles
 from ..data.checks import Array
-from ..density.spread import quantiles
 
 # %% ../../nbs/src/plot/style.ipynb #3a1d8f19
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777"]

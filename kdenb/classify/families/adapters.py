@@ -21,14 +21,14 @@ from .bandwidths import class_bandwidths, warn_of_choices
 from .class_sample import ClassSample, NonparametricFamily, summarised
 from .likelihood import MIDPOINTS, Batch, Choices, Likelihood, reject
 from .split import split_columns
+from ...core.spread import value_at_share
+from ...core.summary import Summary, exact_summary
+from ...core.ties import is_constant
 from ...data.checks import Array, collecting_warnings, is_number, warn
 from ...data.tables import blocks
-from ...density.bandwidth_selection import BandwidthChoice
+from ...density.bandwidth.selection import BandwidthChoice
 from ...density.histogram import BinCounts, Histogram, choose_edges, count_in_bins
 from ...density.kde import KDESettings, fitted_kde
-from ...density.spread import value_at_share
-from ...density.summary import Summary, exact_summary
-from ...density.ties import is_constant
 
 # %% ../../../nbs/src/classify/families/adapters.ipynb #bcec2673
 def class_summaries(

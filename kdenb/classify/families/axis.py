@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.spread import quantiles
+from ...core.summary import Summary
 from ...data.checks import Array
-from ...density.bandwidth_selection import BandwidthChoice
+from ...density.bandwidth.selection import BandwidthChoice
+from ...density.curve.kernel_mixture import KernelMixture
 from ...density.kde import KDE, KDESettings, KDEState, fitted_kde
-from ...density.kernel_mixture import KernelMixture
-from ...density.spread import quantiles
-from ...density.summary import Summary
 
 # %% ../../../nbs/src/classify/families/axis.ipynb #dc61954e
 LARGEST_T = 711.0  # just beyond asinh of the largest float

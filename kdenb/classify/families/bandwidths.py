@@ -11,11 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from .split import MassesAndRest
+from ...core.spread import Spread, spread
 from ...data.checks import Array, is_number, warn
-from ...density.bandwidth_selection import REFERENCE_RULES, BandwidthChoice
+from ...density.bandwidth.rules import silverman
+from ...density.bandwidth.selection import REFERENCE_RULES, BandwidthChoice
 from ...density.kde import KDESettings
-from ...density.rules import silverman
-from ...density.spread import Spread, spread
 
 # %% ../../../nbs/src/classify/families/bandwidths.ipynb #994b3a61
 def pooled_spreads(spreads: Spread, unit: Array, rows: float) -> Spread:

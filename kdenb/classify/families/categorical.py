@@ -16,11 +16,11 @@ import numpy as np
 from ..bayes import drop_uninformative
 from .likelihood import Batch, Choices, Likelihood, StandIns
 from .maximum_likelihood import smoothed_shares
+from ...core.spread import value_at_share
 from ...data.checks import Array, Seed, generator
 from ...data.columns import Column, as_level
 from ...data.labels import in_order, object_array
 from ...data.tables import Rows, Table
-from ...density.spread import value_at_share
 
 # %% ../../../nbs/src/classify/families/categorical.ipynb #abbcb0e7
 Counts: TypeAlias = dict[Any, float]

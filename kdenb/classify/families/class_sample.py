@@ -16,14 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .likelihood import Batch
-from ...data.checks import Array, drop_gaps, is_number
-from ...data.tables import blocks
-from ...data.times import Variable
-from ...density.bandwidth_selection import REFERENCE_RULES
-from ...density.kde import KDESettings, size_lattice
-from ...density.rules import silverman
-from ...density.spread import spread
-from kdenb.density.summary import (
+from ...core.spread import spread
+from kdenb.core.summary import (
     MOST_EXACT,
     Summary,
     bin_sample,
@@ -35,7 +29,13 @@ from kdenb.density.summary import (
     step_for,
     summarise,
 )
-from ...density.ties import MASS_SHARE
+from ...core.ties import MASS_SHARE
+from ...data.checks import Array, drop_gaps, is_number
+from ...data.tables import blocks
+from ...data.times import Variable
+from ...density.bandwidth.rules import silverman
+from ...density.bandwidth.selection import REFERENCE_RULES
+from ...density.kde import KDESettings, size_lattice
 
 # %% ../../../nbs/src/classify/families/class_sample.ipynb #c22a85a7
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,9 @@ from scipy import sparse
 
 from ..bayes import drop_uninformative
 from .safeguards import too_bent
+from ...core.lattice import run_starts
 from ...data.checks import Array
 from ...data.tables import Table, blocks
-from ...density.lattice import run_starts
 
 # %% ../../../nbs/src/classify/families/curve_table.ipynb #d0d49052
 class Grids(NamedTuple):

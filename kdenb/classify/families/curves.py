@@ -16,9 +16,9 @@ from .axis import Axis
 from .safeguards import mix_with_pool
 from .split import MassesAndRest
 from .sums import KernelSums, PackedSamples, sum_nearby, sum_windows
+from ...core.kernels import GAUSSIAN, get_kernel
 from ...data.checks import Array
 from ...data.tables import blocks
-from ...density.kernels import GAUSSIAN, get_kernel
 
 # %% ../../../nbs/src/classify/families/curves.ipynb #6ae6f65c
 def textbook_logs(log_sums: Array, sizes: Array) -> Array:

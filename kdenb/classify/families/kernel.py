@@ -32,11 +32,11 @@ from kdenb.classify.families.curve_table import (
 from .curves import ClassCurves, kernel_sums
 from .likelihood import MIDPOINTS, Choices, Likelihood
 from .split import MassesAndRest, split_columns
+from ...core.summary import Summary
 from ...data.checks import Array
 from ...data.tables import Table
-from ...density.bandwidth_selection import split_factor
+from ...density.bandwidth.selection import split_factor
 from ...density.kde import KDE, KDESettings, fitted_kde
-from ...density.summary import Summary
 
 # %% ../../../nbs/src/classify/families/kernel.ipynb #0148ff0d
 def column_ends(split: MassesAndRest, margin: Array) -> tuple[Array, Array]:

@@ -13,10 +13,10 @@ import numpy as np
 
 from .class_sample import ClassSample
 from .sorted_columns import SortedColumns, add_up_ties
+from ...core.recording import FEWEST_HEAPS, HEAP, STEP_PER_HEAP, find_heaps
+from ...core.spread import value_at_share
+from ...core.ties import is_constant, point_masses, rounding_step, tolerance
 from ...data.checks import Array
-from ...density.recording import FEWEST_HEAPS, HEAP, STEP_PER_HEAP, find_heaps
-from ...density.spread import value_at_share
-from ...density.ties import is_constant, point_masses, rounding_step, tolerance
 
 # %% ../../../nbs/src/classify/families/masses.ipynb #66a6e582
 TIED_SHARE = 0.1

@@ -34,9 +34,9 @@ from kdenb.classify.families.maximum_likelihood import (
     poisson_logpmf,
     smoothed_shares,
 )
+from ...core.ties import FLOAT32_NOISE, FLOAT64_NOISE, is_constant, tolerance
 from ...data.checks import Array
 from ...data.tables import Table, blocks
-from ...density.ties import FLOAT32_NOISE, FLOAT64_NOISE, is_constant, tolerance
 
 # %% ../../../nbs/src/classify/families/parametric.ipynb #9fe4051c
 def side_by_side(tallies: Sequence[Moments]) -> Moments:

@@ -33,11 +33,11 @@ from kdenb.classify.families.sorted_columns import (
     stack,
 )
 from .sums import PackedSamples, pack
+from ...core.spread import Spread, spread
+from ...core.summary import Summary
+from ...core.ties import merge_close
 from ...data.checks import Array
 from ...data.tables import blocks
-from ...density.spread import Spread, spread
-from ...density.summary import Summary
-from ...density.ties import merge_close
 
 # %% ../../../nbs/src/classify/families/split.ipynb #b7ebbee0
 def positive_scale(scale: Array, centre: Array, masses: Array) -> Array:

@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
+from ...core.kernel_sum import KernelSum
+from ...core.kernels import GAUSSIAN, Kernel
+from ...core.lattice import run_starts
 from ...data.checks import Array
 from ...data.tables import blocks
-from ...density.kernel_sum import KernelSum
-from ...density.kernels import GAUSSIAN, Kernel
-from ...density.lattice import run_starts
 
 # %% ../../../nbs/src/classify/families/sums.ipynb #490cefe4
 @dataclass(frozen=True, eq=False)

@@ -22,10 +22,10 @@ from .calibration import log_softmax
 from .folds import Folds
 from .ranks import Ranked, commonest_first, level_positions, ranked
 from .scoring import log_of, row_losses, support
+from ...core.spread import value_at_share
 from ...data.checks import Array
 from ...data.columns import MEASURES, Column
 from ...data.tables import Table
-from ...density.spread import value_at_share
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #e066e6e8
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.ties import merge_close
 from ...data.checks import Array
 from ...data.columns import MEASURES, Column
 from ...data.labels import in_order
-from ...density.ties import merge_close
 
 # %% ../../../nbs/src/classify/search/ranks.ipynb #4a0d0e48
 class Ranked(NamedTuple):
