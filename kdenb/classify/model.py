@@ -19,6 +19,7 @@ from .importance import importances
 from .plan import Plan
 from .tallies import Tallies
 from ..data.checks import Array, as_weights, listing, warn_of_odd_weights
+from ..data.columns import Column
 from ..data.labels import read_labels, unite_classes
 from ..data.suspects import odd_names
 from ..data.tables import Table, blocks
@@ -123,6 +124,37 @@ class Model:
     def adjust(self, cells: Array, table: Table) -> Array:
         "Each cell's part in the prediction, given its log-likelihoods."
         return cells
+
+    @property
+    def means(self) -> Array:
+        "What centring takes from each column's terms, (p, K). Bayes' rule is not centred."
+        return np.zeros((len(self.owners), len(self.prior)))
+
+    @property
+    def baseline(self) -> Array:
+        "The constant that a row's `terms` are added to, (K,)."
+        baseline: Array = self.log_prior + self.means.sum(axis=0)
+        return baseline
+
+    def terms(self, table: Table) -> Array:
+        "Each cell's effect, (n, p, K). With the `baseline`, a row's terms add up to `joint`."
+        terms = self.adjust(self.cells(table), table)
+        terms -= self.means
+        return terms
+
+    @property
+    def gap_effects(self) -> Array:
+        "Whether a gap has an effect of its own in each column, (p,)."
+        return np.zeros(len(self.owners), bool)
+
+    @property
+    def effect_sizes(self) -> Array | None:
+        "The root mean square of each column's effect over the training rows, if it is known."
+        return None
+
+    def standard_errors(self, j: int, column: Column, contrast: Array) -> Array | None:
+        "Those of `terms @ contrast` for some cells of column `j`, if they are known."
+        return None
 
     def importances(self) -> Array:
         "How much each column's whole contribution tells the classes apart, in nats."
