@@ -19,7 +19,7 @@ from kdenb import (
     SemiNaiveBayes,
     datasets,
 )
-from kdenb.persist.schema import CHOICES, RECORDS, VERSION
+from kdenb.persist.models import RECORDS, VERSION
 
 FOLDER = Path(__file__).parent / "data"
 
@@ -177,7 +177,7 @@ def answers(name, model):
 
 
 def schema_as_json():
-    return {"records": RECORDS, "choices": CHOICES}
+    return {"records": {name: " ".join(record.fields) for name, record in RECORDS.items()}}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The saved format changes only on purpose, and old files do not depend on today's rules."""
 
-import inspect
 import json
 
 import numpy as np
@@ -12,7 +11,7 @@ from kdenb import NaiveBayes, load
 from kdenb.core.spread import Spread
 from kdenb.persist import schema
 from kdenb.persist.container import read_file, write_file
-from kdenb.persist.models import CLASSES, choices_of
+from kdenb.persist.older.formats import VERSION_2
 
 PRESENT = FOLDER / f"version_{schema.VERSION}"
 OLD_STREAMS = [
@@ -34,20 +33,8 @@ def test_every_version_has_its_files():
     assert {file.stem for file in PRESENT.glob("*.kdenb")} == set(MAKERS)
 
 
-@pytest.mark.parametrize("name", sorted(set(schema.RECORDS) - {"Fitted", "Kernel"}))
-def test_no_field_of_a_saved_class_is_left_out(name):
-    assert set(inspect.signature(CLASSES[name]).parameters) == set(schema.RECORDS[name].split())
-
-
-def test_every_likelihood_stores_choices_that_the_schema_lists():
-    found = {
-        frozenset(choices)
-        for name in ("every_family", "untidy", "untidy_cv")
-        for choices in choices_of(example(name)._state)["choices"].values()
-    }
-    listed = [set(keys.split()) for keys in schema.CHOICES.values()]
-    assert all(any(keys <= allowed for allowed in listed) for keys in found)
-    assert set().union(*found) == set().union(*listed)
+def test_the_older_format_is_as_it_was_released():
+    assert json.loads((FOLDER / "version_2" / "schema.json").read_text())["records"] == VERSION_2
 
 
 @pytest.mark.parametrize("name", ["untidy", "untidy_cv", "binned", "every_family", "kde_stream"])
