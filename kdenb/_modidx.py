@@ -1264,6 +1264,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'kdenb.core.lattice.bin_window': ('lattice.html#bin_window', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.power_of_two': ('lattice.html#power_of_two', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.run_starts': ('lattice.html#run_starts', 'kdenb/core/lattice.py'),
+                                    'kdenb.core.lattice.spline_shares': ('lattice.html#spline_shares', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.unpack': ('lattice.html#unpack', 'kdenb/core/lattice.py')},
             'kdenb.core.noise_floor': { 'kdenb.core.noise_floor.NoiseFloor': ( 'src/core/noise_floor.html#noisefloor',
                                                                                'kdenb/core/noise_floor.py'),
