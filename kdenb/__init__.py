@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['KDE', 'AdaptiveKDE', 'Histogram', 'MultivariateKDE', 'NaiveBayes', 'NaiveBayesCV', 'SemiNaiveBayes', 'NormalMixture',
-           'bias_variance', 'mode_test', 'effective_weights', 'load', 'datasets', 'explore', 'plot']
+           'bias_variance', 'compare', 'mode_test', 'effective_weights', 'load', 'datasets', 'explore', 'plot']
 
 # %% ../nbs/src/index.ipynb #55c2281f
 from importlib import import_module as _import_module
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from kdenb.density.histogram import Histogram as Histogram
     from kdenb.density.kde import KDE as KDE
     from kdenb.density.mixture import NormalMixture as NormalMixture
+    from kdenb.density.two_samples import compare as compare
     from kdenb.multivariate.kde import MultivariateKDE as MultivariateKDE
     from kdenb.persist.models import load as load
 
@@ -37,6 +38,7 @@ _all_ = [
     "SemiNaiveBayes",
     "NormalMixture",
     "bias_variance",
+    "compare",
     "mode_test",
     "effective_weights",
     "load",
@@ -53,6 +55,7 @@ _HOMES = {
     "MultivariateKDE": "multivariate.kde",
     "NormalMixture": "density.mixture",
     "bias_variance": "density.bias_and_variance",
+    "compare": "density.two_samples",
     "mode_test": "density.curve.modes",
     "NaiveBayes": "classify.naive_bayes",
     "NaiveBayesCV": "classify.naive_bayes_cv",
