@@ -1,19 +1,21 @@
-"""Each chapter's checks can fail, and the book keeps its own conventions."""
+"""Each chapter's checks can fail, its formulas are the library's, and it keeps the conventions."""
 
 import json
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from estimator_answers import answers, first_changed_answer
+from isolated import fails_a_check, isolated
 
 ROOT = Path(__file__).parents[1]
 BOOK = ROOT / "nbs"
 CHAPTERS = sorted(BOOK.glob("[0-9][0-9]_*.ipynb"))
 PAGES = sorted(p for p in BOOK.rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts)
 BROKEN_FORMULAS = ROOT / "tests" / "data" / "broken_formulas"
+MOST_WORDS = 6000  # code included: about what one lecture covers
 
 every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda p: p.stem)
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: str(p.relative_to(BOOK)))
@@ -32,21 +34,67 @@ def section(chapter, heading):
     return text(chapter).split(f"\n## {heading}\n")[1].split("\n## ")[0]
 
 
+def broken_formulas(chapter):
+    return json.loads((BROKEN_FORMULAS / f"{chapter.stem}.json").read_text("utf-8"))
+
+
+def exported_module(chapter):
+    (name,) = re.findall(r"^#\| default_exp (\S+)", text(chapter, "code"), re.M)
+    return ROOT.joinpath("kdenb", *name.split(".")).with_suffix(".py")
+
+
+@pytest.fixture(scope="session")
+def right_answers():
+    return isolated(answers)
+
+
 @every_chapter
 @pytest.mark.parametrize("which", [0, 1])
-def test_a_broken_formula_fails_its_chapter(chapter, which, tmp_path):
-    right, wrong = json.loads((BROKEN_FORMULAS / f"{chapter.stem}.json").read_text("utf-8"))[which]
+def test_a_broken_formula_fails_its_chapter(chapter, which):
+    right, wrong = broken_formulas(chapter)[which]
     code = text(chapter, "code")
     assert code.count(right) == 1, f"{right!r} must occur exactly once in the chapter's code"
+    assert isolated(fails_a_check, code.replace(right, wrong), BOOK), "No check failed."
 
-    # As a plain script, which is how a reader who copies the code from the page will run it.
-    script = tmp_path / "chapter.py"
-    script.write_text(code.replace(right, wrong), "utf-8")
-    environment = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1"}
+
+@every_chapter
+def test_a_broken_formula_changes_an_estimators_answer(chapter, right_answers):
+    (right, wrong), module = broken_formulas(chapter)[0], exported_module(chapter)
+    assert right in module.read_text("utf-8"), f"{right!r} must lie in an exported cell"
+    assert isolated(first_changed_answer, module, right, wrong, right_answers)
+
+
+def test_a_harmless_edit_changes_no_answer(right_answers):
+    edit = exported_module(CHAPTERS[0]), "import numpy as np", "import numpy; np = numpy"
+    assert isolated(first_changed_answer, *edit, right_answers) is None
+
+
+@every_chapter
+def test_a_chapter_can_be_read_in_one_sitting(chapter):
+    assert len(f"{text(chapter)} {text(chapter, 'code')}".split()) <= MOST_WORDS
+
+
+def required_code(chapter):
+    """The code outside the sections whose heading ends in "(optional)"."""
+    optional_level, code = None, []
+    for cell in json.loads(chapter.read_text("utf-8"))["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            code += [source] * (optional_level is None)
+            continue
+        for marks, title in re.findall(r"^(#{2,}) (.+)", source, re.M):
+            if optional_level is None or len(marks) <= optional_level:
+                optional_level = len(marks) if title.endswith("(optional)") else None
+    return "\n\n".join(code)
+
+
+@every_chapter
+def test_a_chapter_needs_no_name_from_an_optional_section(chapter):
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "-"]
     result = subprocess.run(
-        [sys.executable, script], cwd=BOOK, env=environment, capture_output=True, encoding="utf-8"
+        command, input=required_code(chapter), capture_output=True, encoding="utf-8"
     )
-    assert re.search("^AssertionError", result.stderr, re.M), result.stderr or "No check failed."
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_the_front_page_lists_every_chapter_and_guide():
@@ -56,18 +104,16 @@ def test_the_front_page_lists_every_chapter_and_guide():
 
 
 @every_chapter
-def test_a_chapter_ends_with_a_summary_exercises_and_sources(chapter):
+def test_a_chapter_ends_with_a_summary_problems_and_sources(chapter):
     headings = re.findall(r"^## (.+)", text(chapter), re.M)
-    assert headings[-3:] == ["Summary", "Exercises", "Sources"]
+    assert headings[-3:] == ["Summary", "Problems", "Sources"]
+    assert f"(problems/{chapter.name})" in section(chapter, "Problems")
     assert "(references.ipynb" in section(chapter, "Sources")
 
 
 @every_chapter
-def test_every_exercise_has_a_solution(chapter):
-    exercises = re.split(r"^\*\*\d+\.", section(chapter, "Exercises"), flags=re.M)[1:]
-    folded = r"<details><summary>Solution</summary>\n\n.+\n\n</details>"
-    assert len(exercises) >= 3
-    assert [e for e in exercises if not re.search(folded, e, re.S)] == []
+def test_a_chapter_gives_no_solution_away(chapter):
+    assert "<summary>Solution" not in text(chapter) and "# Solution" not in text(chapter, "code")
 
 
 @every_chapter

@@ -7,12 +7,17 @@ import sys
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
+from isolated import isolated, notebook_failure
+from nbformat.v4 import new_code_cell, new_notebook
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(
     p for p in (ROOT / "nbs").rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts
 )
+# What the tests have, and a user lacks after `pip install .` alone.
+NOT_INSTALLED = ["nbdev", "fastcore", "pandas", "polars", "pyarrow", "dask", "statsmodels"]
 
 
 def run(tool, *arguments, cwd=ROOT, **environment):
@@ -33,8 +38,22 @@ def copy_project(target, *names):
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda p: str(p.relative_to(ROOT / "nbs")))
 def test_notebook(notebook):
-    result = run("nbdev-test", notebook)
-    assert result.returncode == 0 and "Success" in result.stdout, result.stdout + result.stderr
+    if failure := isolated(notebook_failure, notebook):
+        pytest.fail(failure, pytrace=False)
+
+
+@pytest.mark.parametrize(
+    "source, failure",
+    [
+        ("import sys; assert 'kdenb' not in sys.modules", None),
+        ("assert 1 + 1 == 3, 'a wrong sum'", "a wrong sum"),
+        ("np.zeros(3)", "NameError"),
+    ],
+)
+def test_a_notebook_starts_clean_and_can_fail(tmp_path, source, failure):
+    nbformat.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / "page.ipynb")
+    found = isolated(notebook_failure, tmp_path / "page.ipynb")
+    assert failure in found if failure else found is None
 
 
 def test_package_is_exactly_the_export(tmp_path):
@@ -67,9 +86,9 @@ def test_wheel_works_without_the_development_tools(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     site = tmp_path / "site"
     zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))).extractall(site)
-    script = """
+    script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["nbdev", "fastcore", "pandas", "polars", "pyarrow", "dask"]))
+sys.modules.update(dict.fromkeys({NOT_INSTALLED}))
 import kdenb
 X, y = kdenb.datasets.penguins()
 assert "site" in kdenb.__file__ and kdenb.NaiveBayesCV().fit(X, y).score(X, y) > 0.95
@@ -82,7 +101,8 @@ assert kdenb.explore.bandwidth().estimator.bandwidth_ > 0
 
 def test_readme_example_runs(tmp_path):
     example = (ROOT / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    script = f"import sys; sys.modules.update(dict.fromkeys({NOT_INSTALLED}))\n{example}"
     result = run(
-        "python", "-W", "error::UserWarning:__main__", "-c", example, cwd=tmp_path, MPLBACKEND="Agg"
+        "python", "-W", "error::UserWarning:__main__", "-c", script, cwd=tmp_path, MPLBACKEND="Agg"
     )
     assert result.returncode == 0, result.stderr
