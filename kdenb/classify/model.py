@@ -18,17 +18,17 @@ from .families.likelihood import Batch, Likelihood
 from .importance import importances
 from .plan import Plan
 from .tallies import Tallies
-from ..data.checks import Array, as_weights, listing, warn_of_odd_weights
+from ..data.checks import Array, as_weights, listing
 from ..data.columns import Column
-from ..data.labels import read_labels, unite_classes
+from ..data.labels import class_places, read_labels, unite_classes
 from ..data.suspects import odd_names
 from ..data.tables import Table, blocks
+from ..data.weights import weigh
 
 # %% ../../nbs/src/classify/model.ipynb #14f24412
 def with_classes(batch: Batch, classes: Array) -> Batch:
     "The batch, coded by other `classes`, which include those of all its rows."
-    index = {label: k for k, label in enumerate(classes.tolist())}
-    codes = np.array([index.get(label, 0) for label in batch.classes.tolist()], np.intp)
+    codes = class_places(batch.classes, classes)
     return replace(batch, classes=classes, codes=codes[batch.codes])
 
 # %% ../../nbs/src/classify/model.ipynb #df0f642a
@@ -43,12 +43,12 @@ def read_batch(table: Table, y: Any, sample_weight: Any, declared: Any = None) -
     classes, codes = read_labels(y)
     if len(codes) != table.n_rows:
         raise ValueError(f"X has {table.n_rows} rows, but y has {len(codes)} labels.")
-    weights = as_weights(sample_weight, table.n_rows)
-    warn_of_odd_weights(weights)
+    weights, weighing = weigh(as_weights(sample_weight, table.n_rows), table.n_rows)
     ones = np.broadcast_to(1.0, len(codes))
     batch = Batch(table, classes, codes, ones if weights is None else weights)
     if weights is not None and not weights.all():
         batch = batch.take(np.flatnonzero(weights))
+    batch = replace(batch, weighing=weighing)
     if infinite := batch.table.infinite_columns():
         raise ValueError(f"Column {listing(infinite)} holds infinity. Set those cells to NaN.")
     wanted = classes if batch.table is table else classes[batch.class_weights > 0]

@@ -19,7 +19,7 @@ from .families.class_sample import ClassSample, NonparametricFamily
 from .families.likelihood import Batch, Choices, Family, Likelihood
 from .plan import COUNTING, Plan
 from ..data.checks import Array, listing, warn
-from ..data.labels import unite_classes
+from ..data.labels import class_places, unite_classes
 from ..data.suspects import is_identifier, near_twins, odd_levels, odd_names
 from ..data.tables import Table
 
@@ -99,8 +99,8 @@ def warn_of_zones(known: Tallies, zoned: dict[int, bool]) -> None:
 # %% ../../nbs/src/classify/tallies.ipynb #419e9d30
 def by_class(classes: Array, *sides: tuple[Array, Any]) -> list[list[Any]]:
     "For each class, its entries in those `sides`, given as (classes, entries), that have one."
-    held = [dict(zip(own.tolist(), entries)) for own, entries in sides if entries is not None]
-    return [[side[label] for side in held if label in side] for label in classes.tolist()]
+    held = [dict(zip(class_places(own, classes), each)) for own, each in sides if each is not None]
+    return [[side[k] for side in held if k in side] for k in range(len(classes))]
 
 # %% ../../nbs/src/classify/tallies.ipynb #1fb07add
 def add_tallies(first: Tallies, second: Tallies, plan: Plan) -> Tallies:

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Array', 'Bounds', 'Seed', 'LARGEST_EXACT', 'warn', 'collecting_warnings', 'SkippedGaps', 'listing', 'check_choice',
            'is_number', 'check_positive', 'check_count', 'check_bounds', 'is_numbered', 'unlabel', 'generator',
-           'is_gap', 'is_too_large', 'plain_array', 'as_floats', 'as_sample', 'drop_gaps', 'as_weights',
-           'effective_weights', 'warn_of_odd_weights', 'is_dask']
+           'is_gap', 'is_too_large', 'as_series', 'plain_array', 'as_floats', 'as_sample', 'drop_gaps', 'as_weights',
+           'effective_weights', 'is_dask']
 
 # %% ../../nbs/src/data/checks.ipynb #5baafd60
 import inspect
@@ -153,6 +153,29 @@ def is_too_large(array: Array) -> bool:
     )
 
 # %% ../../nbs/src/data/checks.ipynb #c3fed9e9
+def as_series(x: Any) -> "nw.Series[Any] | None":
+    "`x` as a Narwhals series, if it is one column from a data frame library."
+    if isinstance(x, np.ndarray | list | tuple):
+        return None
+    arrow = nw.dependencies.get_pyarrow()
+    if arrow and isinstance(x, arrow.RecordBatch):
+        x = arrow.table(x)
+    elif arrow and isinstance(x, arrow.Array):
+        x = arrow.chunked_array([x])
+    elif nw.dependencies.is_pandas_index(x) and x.nlevels == 1:
+        x = x.to_series()
+    elif (pandas := nw.dependencies.get_pandas()) and isinstance(
+        x, pandas.api.extensions.ExtensionArray
+    ):
+        x = pandas.Series(x)
+    if tuple(getattr(x, "shape", ()))[1:] not in ((), (1,)):
+        return None
+    found = nw.from_native(x, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(found, nw.DataFrame):
+        return found.get_column(found.columns[0])
+    return found if isinstance(found, nw.Series) else None
+
+# %% ../../nbs/src/data/checks.ipynb #acd16acc
 def plain_array(values: Any) -> Array:
     "`values` as a NumPy array, with gaps where it is masked."
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -161,13 +184,10 @@ def plain_array(values: Any) -> Array:
             return np.where(hidden, np.array("NaT", data.dtype), data)
         numeric = kind == "f" or (kind in "iu" and not is_too_large(data[~hidden]))
         return np.where(hidden, np.array(np.nan if numeric else None), data)
-    series = (
-        None
-        if isinstance(values, np.ndarray)
-        else nw.from_native(values, series_only=True, pass_through=True)
-    )
-    if isinstance(series, nw.Series) and series.dtype in (nw.Int128, nw.UInt128):
-        return np.array(series.to_list(), dtype=object)  # too wide for any of NumPy's dtypes
+    series = as_series(values)
+    if series is not None and series.dtype in (nw.Categorical, nw.Int128, nw.UInt128):
+        cells = np.fromiter(series.to_list(), object, len(series))
+        return cells.reshape(getattr(values, "shape", -1))
     return np.asarray(values)
 
 # %% ../../nbs/src/data/checks.ipynb #d964a239
@@ -224,7 +244,7 @@ def as_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if (weights < 0).any():
         raise ValueError(
             f"sample_weight holds a negative value, {weights.min():g}. "
-            "Weights count repeats, so they must be zero or more."
+            "Weights must be zero or more."
         )
     return weights
 
@@ -238,18 +258,6 @@ def effective_weights(weights: ArrayLike) -> Array:
     return scaled * float(scaled.sum() / np.square(scaled).sum())
 
 # %% ../../nbs/src/data/checks.ipynb #202bf20c
-def warn_of_odd_weights(weights: Array | None) -> None:
-    "Warn if the weights seem to be shares or survey weights, not repeats."
-    if weights is None:
-        return
-    rows, total = np.count_nonzero(weights), weights.sum()
-    if (rows > 1 and total < 2) or total > 1000 * rows:
-        warn(
-            f"sample_weight counts repeats, so these {rows} rows stand for {total:.4g}. If they "
-            "are survey or normalised weights, pass kdenb.effective_weights(sample_weight)."
-        )
-
-# %% ../../nbs/src/data/checks.ipynb #61ee4222
 def is_dask(data: Any) -> bool:
-    "Whether `data` is a Dask collection, without importing Dask."
-    return hasattr(data, "__dask_graph__")
+    "Whether `data` is a Dask array, frame or series, without importing Dask."
+    return hasattr(data, "__dask_graph__") and hasattr(data, "npartitions")

@@ -30,9 +30,9 @@ from kdenb.data.checks import (
     is_dask,
     is_number,
     warn,
-    warn_of_odd_weights,
 )
 from ..data.times import Variable, on_wall_clock, quote, read_values
+from ..data.weights import weigh
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,8 +53,7 @@ def read_sample(x: Any, sample_weight: Any, *, batch: bool = False) -> tuple[Arr
         raise ValueError(f"x holds infinity in {count} row(s). Remove them, or set them to NaN.")
     if gaps:
         warn(SkippedGaps(gaps))
-    warn_of_odd_weights(weights)
-    return values, weights
+    return values, weigh(weights, len(values))[0]
 
 # %% ../../nbs/src/density/base.ipynb #e86ad34d
 def read_variable(

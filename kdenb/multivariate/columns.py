@@ -21,10 +21,10 @@ from kdenb.data.checks import (
     listing,
     unlabel,
     warn,
-    warn_of_odd_weights,
 )
 from ..data.tables import Table, align, read_table
 from ..data.times import Variable, read_values
+from ..data.weights import weigh
 
 # %% ../../nbs/src/multivariate/columns.ipynb #c8b70dd6
 @dataclass(frozen=True)
@@ -148,8 +148,7 @@ def usable_rows(rows: Array, sample_weight: Any, columns: Columns) -> tuple[Arra
             f"Skipped {gaps.any(axis=1).sum()} row(s) with a missing value in the column(s) "
             f"{blamed}."
         )
-    warn_of_odd_weights(None if given is None else weights)
-    return rows, weights
+    return rows, weights if given is None else np.asarray(weigh(weights, len(rows))[0])
 
 # %% ../../nbs/src/multivariate/columns.ipynb #1662dee5
 def as_table_of_points(X: Any, d: int) -> tuple[Any, tuple[int, ...] | None]:

@@ -19,6 +19,7 @@ from sklearn import model_selection
 from ..base import Estimator
 from ..data.checks import check_count, collecting_warnings
 from ..data.times import Variable
+from ..data.weights import Weighing
 from .container import read_file, write_file
 from .older.formats import live, read_old, unchanged
 from kdenb.persist.schema import (
@@ -38,6 +39,7 @@ for area in "densities histogram multivariate naive_bayes naive_bayes_cv joint_t
     import_module(f"kdenb.persist.{area}")
     import_module(f"kdenb.persist.older.{area}")
 record("Variable", Variable, "kind name zone wall_clock")
+record("Weighing", Weighing, "total typical whole")
 unchanged(Variable=Variable)
 
 # %% ../../nbs/src/persist/models.ipynb #b5b0181f

@@ -17,7 +17,8 @@ from uuid import UUID
 import numpy as np
 
 from ..data.checks import Array, unlabel
-from ..data.labels import in_order, object_array
+from ..data.columns import in_order
+from ..data.labels import object_array
 
 # %% ../../nbs/src/persist/values.ipynb #f8ff6001
 def _pandas() -> Any:

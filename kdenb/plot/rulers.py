@@ -109,7 +109,7 @@ def ruler_of_numbers(column: Column, size: int, masses: list[float], log: bool) 
     ends = padded_range(forward.transform(values), forward.transform(np.array(masses, float)))
     marks = forward.inverted().transform(np.linspace(*ends, 2 * size + 1))
     edges, centres = marks[::2], marks[1::2]
-    smooth = Column(kind, centres, zoned=column.zoned)
+    smooth = Column(kind, centres, times=column.times)
     cells = smooth._replace(values=pixel_values(values, edges, centres, masses))
     places = [on_axis(part, kind) for part in (edges, centres, values)]
     return Ruler(cells, smooth, places[0], places[1], places[2], {}, scale)

@@ -8,7 +8,7 @@ __all__ = ['MIDPOINTS', 'Choices', 'Batch', 'without_gaps', 'StandIns', 'Likelih
 
 # %% ../../../nbs/src/classify/families/likelihood.ipynb #e692cf0d
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -18,6 +18,7 @@ from ..bayes import drop_uninformative
 from ...data.checks import Array
 from ...data.columns import Column
 from ...data.tables import Rows, Table, blocks
+from ...data.weights import Weighing
 
 # %% ../../../nbs/src/classify/families/likelihood.ipynb #b86d0ab8
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class Batch:
     codes: Array
     weights: Array
     one_each: Array | None = None  # `singles`, where the weights do not show it
+    weighing: Weighing = field(default_factory=Weighing)  # how the weights were given
 
     @cached_property
     def by_class(self) -> list[Array]:
