@@ -23,7 +23,7 @@ from ..data.checks import Array
 from ..data.columns import shown
 from ..density.base import Density
 from . import style
-from .curves import observations, outline
+from .traces import observations, outline
 from .rulers import scale_for
 from .time_axes import axis_unit, density_label, label_times, on_axis
 

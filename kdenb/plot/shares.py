@@ -48,14 +48,14 @@ def log_counts(model: Any, sample: Sample, x: Array) -> Array:
 
 
 def far_from(model: Any, values: Array, x: Array) -> Array:
-    "Which points are beyond the values, or out of reach of them all."
+    "Which points are out of reach of all the values."
     if isinstance(model, Histogram) or model._period:
         return np.zeros(len(x), bool)
     curve = getattr(model._shape, "smooth", model._shape)
     t, at = np.r_[-np.inf, np.sort(curve.to_scale(values)), np.inf], curve.to_scale(x)
     after = np.clip(np.searchsorted(t, at), 1, len(t) - 1)
     distance = np.minimum(t[after] - at, at - t[after - 1])
-    far: Array = (distance > REACH * curve.widths[0]) | (at < t[1]) | (at > t[-2])
+    far: Array = distance > REACH * curve.widths[0]
     return far
 
 # %% ../../nbs/src/plot/shares.ipynb #0d2fdc9f
@@ -68,8 +68,9 @@ def shares_along(model: Any, samples: list[Sample], frame: Frame) -> tuple[Array
     if isinstance(model, Histogram):  # each corner counts as just inside its own bar
         x = x[1:-1]
         at = np.repeat((x[::2] + x[1::2]) / 2, 2)
-    else:
-        x = at = np.union1d(x, np.clip([values.min(), values.max()], *frame.view))
+    else:  # beyond the first or last row there is nothing to share
+        ends = frame.period or np.clip([values.min(), values.max()], *frame.view)
+        x = at = np.unique(np.clip(np.append(x, ends), *ends))
     logs = np.array([log_counts(model, sample, at) for sample in samples])
     blank = far_from(model, values, at) | np.isneginf(logs).all(axis=0)
     return x, np.where(blank, np.nan, softmax(np.where(blank, 0, logs), axis=0))
