@@ -25,7 +25,7 @@ def comparison(result: Comparison, ax: Axes | None, **options: Any) -> Axes:
     style.verbatim(ax.set_xlabel(variable.name or ax.get_xlabel()))
     limits = ax.get_xlim()
     for start, end, shares in result._shares():
-        left, right = np.clip(on_axis([start, end], variable.kind), *limits)
+        left, right = np.clip(on_axis([start, end], variable), *limits)
         colour = style.class_style(int(shares.argmax()))[0]
         ax.axvspan(left, right, color=colour, alpha=0.15, lw=6 * (start == end), zorder=0)
     ax.set_xlim(limits)

@@ -127,7 +127,7 @@ def label_variable(ax: Axes, frame: Frame) -> None:
     else:
         label_times(ax.xaxis, variable.kind, variable.tzinfo)
     if period:
-        label_cycle(ax.xaxis, variable.kind, period, variable.wall_clock)
+        label_cycle(ax.xaxis, variable, period)
     if frame.log or ax.get_xscale() == "linear":  # the user's own scale keeps its ticks
         plain_ticks(ax.xaxis, variable.kind)
 

@@ -19,7 +19,6 @@ from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogSca
 from ..core.spread import bulk
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column
-from ..data.labels import in_order
 from . import style
 from .time_axes import label_times, on_axis
 
@@ -120,13 +119,12 @@ MOST_LEVELS = 40
 
 def ruler_of_levels(column: Column, size: int) -> Ruler:
     "A ruler with a band for each level."
-    codes, levels = column.codes()
+    codes, levels = column.groups()
     present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
     common = [i for i in np.argsort(-counts, kind="stable") if present[i] >= 0][:MOST_LEVELS]
-    example = {levels[present[i]]: first_rows[i] for i in common}  # a row that holds each level
-    if not example:
+    if not common:
         raise ValueError("A column with no values cannot be an axis.")
-    rows = np.array([example[level] for level in in_order(list(example))])
+    rows = first_rows[sorted(common)]  # a row that holds each level, in the levels' order
     places = column.values[rows] if column.kind == "number" else np.arange(len(rows), dtype=float)
     gap = np.diff(places).min() if len(rows) > 1 else max(1.0, 1e-6 * abs(places[0]))
     if not gap or np.ptp(places) > gap * size / 4:  # too uneven for every band to have its pixels
@@ -157,4 +155,4 @@ def label_axis(ruler: Ruler, axis: Axis, name: str) -> None:
     elif not isinstance(ruler.scale, LinearScale):
         axis.set_major_formatter("{x:,.10g}")
     else:
-        label_times(axis, ruler.cells.kind)
+        label_times(axis, ruler.cells.kind, ruler.cells.variable.tzinfo)

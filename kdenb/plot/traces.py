@@ -32,7 +32,7 @@ class Frame(NamedTuple):
     zeros: bool = False
 
     def place(self, floats: Any) -> Array:
-        return on_axis(floats, self.variable.kind)
+        return on_axis(floats, self.variable)
 
     def along(self, places: Any) -> Array:
         return np.log10(places) if self.log else np.asarray(places)
