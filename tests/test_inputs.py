@@ -102,15 +102,16 @@ def test_wide_integers_work_everywhere():
 
 @both
 @pytest.mark.parametrize("zones", [("Asia/Tokyo", None), (None, "Asia/Tokyo")])
-def test_a_lost_time_zone_warns(make, zones, tmp_path):
+def test_a_lost_time_zone_is_refused(make, zones, tmp_path):
     times = pd.Timestamp("2024") + pd.to_timedelta(NUMBERS, "h")
     old, new = (pd.DataFrame({"when": times.tz_localize(zone)}) for zone in zones)
     model = reopened(make().fit(old, Y), tmp_path)
     assert model.score(old, Y) > 0.85
-    with pytest.warns(UserWarning, match="'when'.*time zone"):
+    with pytest.raises(ValueError, match="'when'.*time zone"):
         model.predict(new)
-    with pytest.warns(UserWarning, match="'when'.*time zone"):
+    with pytest.raises(ValueError, match="'when'.*time zone"):
         NaiveBayes().fit(old, Y).partial_fit(new, Y)
+    assert model.score(new.assign(when=new["when"].dt.tz_localize(zones[0])), Y) > 0.85
 
 
 @pytest.mark.parametrize("container", [list, lambda times: pd.Series(times, dtype="category")])

@@ -21,7 +21,7 @@ from .families.categorical import CategoricalLikelihood
 from .model import Model
 from .plan import column_position
 from .reports import Explanation, Report, class_position
-from .tallies import Tallies, check_fits_plan, warn_of_zones
+from .tallies import Tallies, check_fits_plan, check_zones
 from ..data.checks import Array, as_weights, is_dask, listing, warn
 from ..data.columns import MEASURES
 from ..data.labels import read_labels
@@ -65,7 +65,7 @@ def read_new_rows(X: Any, model: Model, owner: str) -> Table:
     if table.is_sparse:
         check_fits_plan(table, model.plan)
     check_kinds(table, tallies)
-    warn_of_zones(tallies, table.zoned)
+    check_zones(tallies, table.zones)
     warn_of_new_levels(table, model)
     if infinite := table.infinite_columns():
         warn(f"Column {listing(infinite)} holds infinity. Those cells are skipped.")

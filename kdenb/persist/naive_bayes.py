@@ -57,7 +57,7 @@ record(
     "settings summary chosen warned_of_lattice variable warned_of_rule centre scale width",
     kde_fields,
 )
-record("Tallies", Tallies, "names kinds classes class_weights numeric levels row_weight zoned")
+record("Tallies", Tallies, "names kinds classes class_weights numeric levels weighing zones orders")
 record("Plan", Plan, "families columns categorical named")
 record("ClassSample", ClassSample, "values weights summaries")
 record("Moments", Moments, "n mean squares")

@@ -57,6 +57,12 @@ class ClassSample:
         summaries = [self.summaries[j] for j in columns] if self.summaries else ()
         return ClassSample(self.values[columns], self.weights, summaries)
 
+    def scaled(self, factor: float) -> "ClassSample":
+        each = [
+            replace(s, counts=s.counts * factor, weights=s.weights * factor) for s in self.summaries
+        ]
+        return ClassSample(self.values, self.weights * factor, each)
+
     @property
     def n(self) -> Array:
         n: Array = ~np.isnan(self.values) @ self.weights + ([s.n for s in self.summaries] or 0)

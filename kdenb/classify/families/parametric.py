@@ -29,6 +29,7 @@ from kdenb.classify.families.likelihood import (
 )
 from kdenb.classify.families.maximum_likelihood import (
     Moments,
+    class_sd,
     gaussian_logpdf,
     moments,
     poisson_logpmf,
@@ -52,7 +53,7 @@ def normal_parameters(own: Moments, pooled: Moments, logs: bool = False) -> tupl
     )
     noise = FLOAT64_NOISE * (np.abs(own.mean) + overall + logs)
     overall = np.where(overall > FLOAT64_NOISE * (np.abs(pooled.mean) + logs), overall, np.inf)
-    sd = np.where(own.n > 0, np.where(sd > noise, sd, overall / 10), overall)
+    sd = np.where(own.n > 0, class_sd(sd * (sd > noise), overall), overall)
     return np.where(own.n > 0, own.mean, pooled.mean), np.where(overall < np.inf, sd, np.inf)
 
 # %% ../../../nbs/src/classify/families/parametric.ipynb #ce8cab77

@@ -298,8 +298,6 @@ def one_by_one(sums: KernelSums, columns: Array, points: Array) -> Array:
             if sums.samples.sizes[i]:
                 if i not in sums._each:
                     (nodes, weights), h = sums.samples.one(i), float(sums.h[k, j])
-                    sums._each[i] = KernelSum(
-                        nodes, weights, h, sums.kernel, sums.fineness, sums.tails
-                    )
+                    sums._each[i] = KernelSum(nodes, weights, h, sums.kernel, sums.fineness)
                 logs[k, rows] = sums._each[i].logpdf(flat[rows])
     return logs.reshape(len(logs), *points.shape)

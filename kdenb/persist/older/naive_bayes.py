@@ -31,6 +31,7 @@ from ...core.spread import Spread, quantiles, spread
 from ...core.summary import Summary
 from ...data.checks import Array, check_bounds, drop_gaps
 from ...data.columns import MEASURES, as_level
+from ...data.weights import Weighing
 from ...density.bandwidth.rules import scott, silverman
 from ...density.bins import bin_index
 from ...density.histogram import BinCounts, Histogram
@@ -203,7 +204,9 @@ def old_tallies(old: Old) -> Tallies:
             j: [by_short_level(counts, old.kinds[j]) for counts in each]
             for j, each in old.levels.items()
         }
-    return Tallies(**fields)
+    del fields["row_weight"], fields["zoned"]
+    zones = {j: "UTC" if zoned else None for j, zoned in old.zoned.items()}
+    return Tallies(**fields, weighing=Weighing(float(old.class_weights.sum())), zones=zones)
 
 
 def with_choices(old: Old, alpha: float | Array) -> dict[str, Any]:
