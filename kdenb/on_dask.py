@@ -4,14 +4,15 @@
 
 # %% auto #0
 __all__ = ['UNORDERED', 'FIGURES', 'FAN_IN', 'is_frame', 'is_shuffled', 'as_tuple', 'frame_partitions', 'by_rows', 'partitions',
-           'row_counts', 'cut_like', 'aligned', 'PartialModel', 'distinct_messages', 'fit_one', 'merge_some',
-           'fit_partitions', 'sum_over_rows', 'FramePredictions', 'for_frame', 'as_series', 'column_of',
+           'row_counts', 'cut_like', 'aligned', 'PartialModel', 'restored', 'distinct_messages', 'fit_one',
+           'merge_some', 'fit_partitions', 'sum_over_rows', 'FramePredictions', 'for_frame', 'as_series', 'column_of',
            'is_everything', 'call_method', 'map_rows']
 
 # %% ../nbs/src/on_dask.ipynb #9db97374
 import re
 from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -114,6 +115,16 @@ class PartialModel(NamedTuple):
 
     model: Any
     messages: list[str]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restored, (self.model, self.messages, getattr(self.model._state, "tallies", None))
+
+
+def restored(model: Any, messages: list[str], tallies: Any) -> PartialModel:
+    "A partial model that has come from another worker, with all its counts."
+    if tallies:
+        model._state = replace(model._state, tallies=tallies)
+    return PartialModel(model, messages)
 
 
 def distinct_messages(messages: list[str]) -> list[str]:

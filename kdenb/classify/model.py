@@ -21,7 +21,8 @@ from .tallies import Tallies
 from ..data.checks import Array, as_weights, listing
 from ..data.columns import Column
 from ..data.labels import class_places, read_labels, unite_classes
-from ..data.suspects import odd_names
+from ..data.levels import with_one_spelling
+from ..data.suspects import check_row_numbers, check_table
 from ..data.tables import Table, blocks
 from ..data.weights import weigh
 
@@ -34,12 +35,7 @@ def with_classes(batch: Batch, classes: Array) -> Batch:
 # %% ../../nbs/src/classify/model.ipynb #df0f642a
 def read_batch(table: Table, y: Any, sample_weight: Any, declared: Any = None) -> Batch:
     "Check labelled rows, and drop those of zero weight. `declared` classes may be absent."
-    if not table.n_columns:
-        hints = " ".join(message for _, message in odd_names([getattr(y, "name", "")]))
-        raise ValueError(
-            f"X has 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required. "
-            + (hints or "If it came from a file, check the separator.")
-        )
+    check_table(table, y)
     classes, codes = read_labels(y)
     if len(codes) != table.n_rows:
         raise ValueError(f"X has {table.n_rows} rows, but y has {len(codes)} labels.")
@@ -48,10 +44,12 @@ def read_batch(table: Table, y: Any, sample_weight: Any, declared: Any = None) -
     batch = Batch(table, classes, codes, ones if weights is None else weights)
     if weights is not None and not weights.all():
         batch = batch.take(np.flatnonzero(weights))
-    batch = replace(batch, weighing=weighing)
+    check_row_numbers(batch.table, batch.codes)
+    tidy, dropped = with_one_spelling(batch.table, batch.weights), batch.table is not table
+    batch = replace(batch, table=tidy, weighing=weighing)
     if infinite := batch.table.infinite_columns():
         raise ValueError(f"Column {listing(infinite)} holds infinity. Set those cells to NaN.")
-    wanted = classes if batch.table is table else classes[batch.class_weights > 0]
+    wanted = classes[batch.class_weights > 0] if dropped else classes
     if declared is not None:
         wanted = unite_classes(wanted, read_labels(declared)[0])
     return batch if wanted is classes else with_classes(batch, wanted)

@@ -9,7 +9,7 @@ __all__ = ['NaiveBayesState', 'next_state', 'check_by_class', 'plan_settings', '
 # %% ../../nbs/src/classify/naive_bayes.ipynb #7ed40885
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ from kdenb.classify.tallies import (
     likelihoods,
     reorder,
     tally,
+    without_rare_levels,
 )
 from ..data.checks import Array, check_positive, is_dask, listing, unlabel, warn
 from ..data.tables import Table, align, read_table
@@ -56,8 +57,13 @@ class NaiveBayesState:
                 warn(message)
 
     @cached_property
+    def kept(self) -> Tallies:
+        "The tallies that the answers need. A saved model has only those."
+        return self.tallies if self.choices else without_rare_levels(self.tallies, self.plan)
+
+    @cached_property
     def parts(self) -> list[Likelihood]:
-        return likelihoods(self.tallies, self.plan, self.alpha, self.choices)
+        return likelihoods(self.kept, self.plan, self.alpha, self.choices)
 
     @cached_property
     def model(self) -> Model:
@@ -67,10 +73,12 @@ class NaiveBayesState:
         except ValueError as error:
             raise NotFittedError(str(error)) from None
         self.warn_once(lattice_concerns(self.tallies, self.plan, lambda s: len(s.weights) > 0))
-        return Model(self.tallies, self.plan, prior, self.parts)
+        return Model(self.kept, self.plan, prior, self.parts)
 
     def __getstate__(self) -> dict[str, Any]:  # tables are large, and quick to make again
-        return {name: value for name, value in vars(self).items() if name not in ("parts", "model")}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+            "tallies": self.kept
+        }
 
 # %% ../../nbs/src/classify/naive_bayes.ipynb #ab4fb1a1
 def next_state(

@@ -23,7 +23,7 @@ from .families.categorical import CATEGORICAL
 from .families.likelihood import Batch, Choices, Family
 from .model import Model, read_batch, require_rows
 from .plan import Plan, family_of, group_columns
-from .search.candidates import SILVERMAN, Contest, make_contests
+from .search.candidates import SILVERMAN, Contest, make_contests, screened
 from .search.clusters import design_effect
 from .search.contests import Outcome, Search, stacked
 from .search.copies import find_copies
@@ -40,8 +40,8 @@ from kdenb.classify.search.folds import (
 from .search.nested import choose_weights
 from .search.scoring import DRAW, beats, check_scoring, scores
 from .search.weights import WeightedModel, Weighting, make_weighting
-from .tallies import Tallies, concerns, likelihoods, tally
-from ..data.checks import Array, Seed, as_weights, generator, is_dask, warn
+from .tallies import Tallies, likelihoods, tally
+from ..data.checks import Array, Seed, as_weights, generator, is_dask
 from ..data.columns import MEASURES
 from ..data.labels import read_labels
 from ..data.tables import Table, read_table
@@ -267,12 +267,11 @@ class NaiveBayesCV(Classifier):
             raise ValueError(f"weighting must be True or False, but got {self.weighting!r}.")
         seed = int(generator(self.random_state).integers(2**31))
         training = read_training(X, y, sample_weight, groups, self.cv, seed)
+        training = replace(training, batch=screened(training.batch, self.candidates))
         cost_matrix(self.costs, training.batch.classes)
         with threadpool_limits(1, "blas"), progress_bar(name, self.verbose) as bar:
             state = self._learn(training, bar)
             bar.update(bar.total - bar.n)
-        for message in dict(concerns(state.tallies, None, state.plan)).values():
-            warn(message)
         _ = state.model
         self._state = state
         return self

@@ -102,11 +102,6 @@ class Table:
         return [c.kind for c in self.columns] if self.matrix is None else matrix_kinds(self.matrix)
 
     @property
-    def zoned(self) -> dict[int, bool]:
-        "For each column of dates, whether they have a time zone."
-        return {j: zone is not None for j, zone in self.zones.items()}
-
-    @property
     def zones(self) -> dict[int, str | None]:
         "For each column of dates, the name of their time zone."
         return {j: c.variable.zone for j, c in enumerate(self.columns) if c.kind == "date"}

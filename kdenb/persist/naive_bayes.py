@@ -34,6 +34,7 @@ CHOICES = {
 def naive_bayes_fields(state: NaiveBayesState) -> Fields:
     "The fields of a state, with its choices made if they were still pending."
     found = {field.name: getattr(state, field.name) for field in fields(state) if field.init}
+    found["tallies"] = state.kept
     if state.tallies.class_weights.any():
         found["choices"] = {int(part.columns[0]): part.choices() for part in state.parts}
     return found

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['DEFAULTS', 'SILVERMAN', 'POOLED_ROWS', 'Candidate', 'expand', 'expand_all', 'Contest', 'objections',
-           'numeric_contests', 'contests_for', 'identifiers', 'named_lists', 'make_contests']
+           'numeric_contests', 'contests_for', 'screened', 'identifiers', 'named_lists', 'make_contests']
 
 # %% ../../../nbs/src/classify/search/candidates.ipynb #05a67369
 from collections.abc import Mapping, Sequence
@@ -14,14 +14,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..families.categorical import CATEGORICAL, add_counts, count_levels
+from ..families.categorical import CATEGORICAL
 from ..families.kernel import KernelFamily
 from ..families.likelihood import Batch, Family
 from ..families.parametric import ParametricFamily
 from ..plan import COUNTING, column_position, family_of
-from ...data.checks import Array, check_positive, listing
+from ...data.checks import Array, check_positive, listing, warn
 from ...data.columns import MEASURES
-from ...data.suspects import is_identifier
+from ...data.levels import RARE, level_counts, rare_as_one, renamed
+from ...data.suspects import check_classes, odd_levels
 from ...density.kde import KDESettings
 
 # %% ../../../nbs/src/classify/search/candidates.ipynb #c5eaa3da
@@ -147,11 +148,28 @@ def contests_for(entries: Any, batch: Batch, columns: Array) -> list[Contest]:
     return [text, *numeric_contests(offered, batch, columns[numeric])]
 
 # %% ../../../nbs/src/classify/search/candidates.ipynb #33d4345c
+def screened(batch: Batch, candidates: Any) -> Batch:
+    "The batch with its text checked, and with the rare levels pooled where they name the rows."
+    table, columns = batch.table, list(batch.table.columns)
+    named = (
+        {table.position(key, "candidates") for key in candidates}
+        if isinstance(candidates, Mapping)
+        else set()
+    )
+    for j in (j for j, column in enumerate(columns) if column.levels):
+        counts = level_counts(columns[j], batch.weights)
+        for _, message in odd_levels(counts, table.name(j), table.kinds[j] != "text" or j in named):
+            warn(message)
+        if rare := rare_as_one(counts):  # the levels of rows with no weight go too
+            unused = set(columns[j].levels or []) - counts.keys()
+            columns[j] = renamed(columns[j], dict.fromkeys([*rare, *unused], RARE))
+    check_classes(batch.classes.tolist())
+    return replace(batch, table=replace(table, columns=columns))
+
+
 def identifiers(batch: Batch) -> list[int]:
     "The positions of the text columns that only name their rows."
-    row_weight = batch.weights.mean()
-    text = [j for j, kind in enumerate(batch.table.kinds) if kind in ("text", "category")]
-    return [j for j in text if is_identifier(add_counts(*count_levels(batch, j)), row_weight)]
+    return [j for j, column in enumerate(batch.table.columns) if column.levels == [RARE]]
 
 # %% ../../../nbs/src/classify/search/candidates.ipynb #1e39d8fe
 def named_lists(by_column: Mapping[Any, Any], batch: Batch) -> list[tuple[Any, list[int]]]:

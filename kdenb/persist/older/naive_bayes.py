@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['by_short_level', 'class_summary', 'masses_and_step', 'without', 'spreads_of', 'kernel_column', 'estimator_column',
-           'parametric_choices', 'was_identifier', 'all_choices', 'old_tallies', 'with_choices']
+           'parametric_choices', 'was_identifier', 'all_choices', 'old_tallies', 'as_it_was_used', 'with_choices']
 
 # %% ../../../nbs/src/persist/older/naive_bayes.ipynb #1cdba980
 from dataclasses import replace
@@ -17,7 +17,7 @@ from sklearn.base import clone
 
 from ...classify.families.adapters import CustomFamily, EstimatorFamily, HistogramFamily
 from ...classify.families.axis import StretchedState
-from ...classify.families.categorical import CATEGORICAL, Counts, add_counts
+from ...classify.families.categorical import CATEGORICAL
 from ...classify.families.class_sample import ClassSample
 from ...classify.families.kernel import KernelFamily
 from ...classify.families.likelihood import Choices
@@ -31,6 +31,7 @@ from ...core.spread import Spread, quantiles, spread
 from ...core.summary import Summary
 from ...data.checks import Array, check_bounds, drop_gaps
 from ...data.columns import MEASURES, as_level
+from ...data.levels import RARE, Counts, add_counts
 from ...data.weights import Weighing
 from ...density.bandwidth.rules import scott, silverman
 from ...density.bins import bin_index
@@ -209,11 +210,25 @@ def old_tallies(old: Old) -> Tallies:
     return Tallies(**fields, weighing=Weighing(float(old.class_weights.sum())), zones=zones)
 
 
+def as_it_was_used(tallies: Tallies, plan: Plan, alpha: float | Array, choices: Any) -> Tallies:
+    "The tallies without the text of ignored columns, and with other text accepted as categories."
+    levels = dict(tallies.levels)
+    for family, _, columns, _ in column_groups(tallies, plan, alpha):
+        for j in columns[choices[columns[0]]["ignored"]].tolist() if family == CATEGORICAL else []:
+            levels[j] = [{RARE: sum(counts.values())} if counts else {} for counts in levels[j]]
+    kinds = ["category" if kind == "text" else kind for kind in tallies.kinds]
+    return replace(tallies, levels=levels, kinds=kinds)
+
+
 def with_choices(old: Old, alpha: float | Array) -> dict[str, Any]:
     "The fields of a classifier's state, with the choices that version 1 did not store."
     fields: dict[str, Any] = live(old.fields)
     if old.version == 1 and old.tallies.class_weights.any():
         fields["choices"] = all_choices(fields["tallies"], fields["plan"], alpha)
+    if fields["choices"]:
+        fields["tallies"] = as_it_was_used(
+            fields["tallies"], fields["plan"], alpha, fields["choices"]
+        )
     return fields
 
 # %% ../../../nbs/src/persist/older/naive_bayes.ipynb #75a81ed2
