@@ -235,19 +235,31 @@ def test_a_narrow_window_on_a_dense_screen(lab):
     assert lab.widget.evaluate("widget => widget.scrollWidth <= widget.clientWidth")
 
 
-def test_the_last_picture_survives_a_restart(lab):
-    lab.show("explore.bandwidth(trips, column='age')")
+def save(lab, words: str):
+    """Press the key that saves, once the still has these words, and give the saved outputs."""
+    expect(lab.page.locator(".kdenb-still")).to_contain_text(words)
+    lab.handle("bandwidth").press("Control+s")
+    until(lambda: words in lab.path.read_text(), "the notebook to be saved")
+    return json.loads(lab.path.read_text())["cells"][0]["outputs"]
+
+
+def test_the_last_picture_survives_a_reload_and_a_restart(lab):
+    lab.show("explore.bandwidth(trips, column='age', bandwidth=2.0)")
     page, still = lab.page, lab.page.locator(".kdenb-still")
+    lab.type("bandwidth", "3.5")
+    assert len(save(lab, "KDE(3.5)")) == 2
+    expect(still).to_be_hidden()
+
+    page.reload()
+    lab.wait_for_kernel()
+    expect(lab.widget.locator("img[alt]")).to_be_visible()
     lab.type("bandwidth", "4.5")
     last = base64.b64encode(bytes(lab.ask("list(explorer.image.value)"))).decode()
-    expect(still).to_contain_text("KDE(4.5)")
-    expect(still).to_be_hidden()
-    page.keyboard.press("Control+s")
-    until(lambda: "KDE(4.5)" in lab.path.read_text(), "the notebook to be saved")
-    assert len(json.loads(lab.path.read_text())["cells"][0]["outputs"]) == 2
+    _, saved = save(lab, "KDE(4.5)")
+    assert saved["data"]["image/png"].strip() == last and "KDE(3.5)" not in str(saved)
 
     page.evaluate(f"{SESSION}.kernel.restart()")
-    expect(still).to_be_visible()
+    expect(still.get_by_role("img", name="bandwidth of 4.5")).to_be_visible()
     expect(lab.widget).to_be_hidden()
     page.reload()
     lab.wait_for_kernel()
@@ -257,6 +269,23 @@ def test_the_last_picture_survives_a_restart(lab):
     expect(still.get_by_text("Run the cell again")).to_be_visible()
     assert still.get_by_role("img", name="bandwidth of 4.5").get_attribute("src").endswith(last)
 
-    lab.ask(first=SET_UP)
-    lab.show("explore.bandwidth(trips, column='age')")
-    expect(still).to_be_hidden()
+
+def test_keys_typed_at_a_closed_menu_go_to_the_menu(lab):
+    lab.show("explore.bandwidth()")
+    lab.menu("rule").focus()
+    lab.change(lambda: lab.page.keyboard.type("m"))  # to the notebook: make this cell Markdown
+    expect(lab.menu("rule")).to_have_value("mlcv")
+    lab.page.keyboard.type("bdd")  # add a cell, and delete one
+    lab.press("bandwidth", "ArrowUp")
+    expect(lab.page.locator(".jp-Cell")).to_have_count(1)
+
+
+def test_the_controls_go_when_the_kernel_is_shut_down(lab):
+    lab.show("explore.bandwidth()")
+    context, advice = SESSION.removesuffix("?.session"), lab.page.get_by_text("Run the cell again")
+    expect(advice).to_be_hidden()
+    lab.page.evaluate(f"{context}.shutdown()")
+    expect(advice).to_be_visible()
+    lab.page.evaluate(f"{context}.changeKernel({{name: 'python3'}}).then(() => null)")
+    lab.wait_for_kernel()
+    expect(lab.widget).to_be_hidden()  # a new kernel knows nothing of it

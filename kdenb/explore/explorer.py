@@ -19,14 +19,15 @@ from .canvas import Canvas, in_style
 from .code_line import Argument, Code, to_paste
 from .controls import Dial
 from kdenb.explore.page import (
+    AT_EACH_STEP,
     ERROR,
     NOTE,
     Still,
     code_block,
     notice,
     paragraph,
-    screen_reader_names,
     still_html,
+    with_script,
 )
 
 # %% ../../nbs/src/explore/explorer.ipynb #c810f25e
@@ -73,14 +74,15 @@ class Screen(widgets.VBox):  # type: ignore[misc]
         self.image = widgets.Image(layout={"max_width": "100%", "height": "auto", "margin": "0"})
         self.message, self.readout, self.guide, self._names = (widgets.HTML() for _ in range(4))
         panel = widgets.Box(parts, layout={"flex_flow": "row wrap", "max_width": "760px"})
-        super().__init__([panel, self.image, self.message, self.guide, self.readout, self._names])
+        texts = [self.message, self.guide, self.readout, self._names, self.still.keeper]
+        super().__init__([panel, self.image, *texts])
         self.add_class("kdenb-explorer").add_class(f"live-{self.still.key}")
 
     def present(self, alt: str, guide: str, readout: str) -> None:
         self.image.value, self.alt, self._step = self.canvas.picture(), alt, self._step + 1
         self.image.layout.width = f"{self.canvas.page_size[0]}px"
         self.guide.value, self.readout.value = paragraph(guide, "opacity:0.8"), readout
-        self._names.value = screen_reader_names(alt, self._step)
+        self._names.value = with_script(AT_EACH_STEP, alt=alt, step=self._step)
         if self.still.shown:
             self.still.update(*still_bundle(self))
 

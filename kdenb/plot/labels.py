@@ -42,7 +42,9 @@ class PlainNumbers(ScalarFormatter):
     "Ticks written in full."
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        return self.fix_minus(readable(x, 13))
+        axis: Any = self.axis
+        small = np.abs(axis.get_view_interval()).max() < 10_000  # so that a year has no comma
+        return self.fix_minus(readable(x, 13).replace(",", "" if small else ","))
 
     def get_offset(self) -> str:
         return ""
@@ -130,7 +132,8 @@ class Note(Annotation):
     "Small text that keeps clear of the curves. A place is a dict of the text's properties."
 
     def __init__(self, ax: Axes, words: str, places: list[Any], needed: bool, **look: Any) -> None:
-        super().__init__(words, **{"xy": (0, 0), "color": ink(0.8)} | LITERAL | look)
+        usual = {"xy": (0, 0), "xytext": (0, 0), "color": ink(0.8)}
+        super().__init__(words, **usual | LITERAL | look)
         self.words, self.places, self.needed = words, places, needed
         ax.add_artist(self).set(in_layout=False, clip_on=False, **places[0])
 

@@ -7,28 +7,23 @@ __all__ = ['MOST_GROUPS', 'columns_of', 'look_up', 'samples_in', 'rows_by_group'
            'check_samples']
 
 # %% ../../nbs/src/plot/samples.ipynb #05d016d7
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
 
-from ..data.checks import Array, as_sample, as_weights, listing, warn
+from ..data.checks import Array, as_sample, as_weights, listing, plain_array, warn
 from ..data.columns import MEASURES, read_column
-from ..data.labels import in_order
+from ..data.tables import is_table, named_columns
 from ..data.times import Variable, read_values
 from .style import brief
 
 # %% ../../nbs/src/plot/samples.ipynb #33668e92
 def columns_of(data: Any) -> dict[Any, Any] | None:
     "The columns of a table by name, or None if it is not a table."
-    if isinstance(data, Mapping) or nw.dependencies.is_pandas_dataframe(data):
-        return dict(data.items())
-    if isinstance(frame := nw.from_native(data, pass_through=True), nw.DataFrame):
-        return {series.name: series.to_native() for series in frame.iter_columns()}
-    if isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] > 1:
-        return {f"column {j}": column for j, column in enumerate(data.T)}
-    return None
+    if (named := named_columns(data)) is not None or not is_table(data):
+        return named
+    return {f"column {j}": column for j, column in enumerate(plain_array(data).T)}
 
 
 def look_up(given: Any, table: dict[Any, Any] | None, argument: str) -> tuple[Any, Any]:
@@ -61,21 +56,15 @@ def rows_by_group(by: Any, n_rows: int, argument: str = "by") -> dict[Any, Array
     "The rows of each group, in the groups' order. A row with no group is in none."
     if by is None:
         return {None: np.arange(n_rows)}
-    column = read_column(by, argument)
-    codes, levels = column.codes()
+    codes, levels = (column := read_column(by, argument)).groups()
     if len(codes) != n_rows:
         raise ValueError(f"x has {n_rows} rows, but {argument} has {len(codes)}.")
     if len(levels) > MOST_GROUPS:
         raise ValueError(
             f"{argument} has {len(levels)} groups, and the limit is {MOST_GROUPS}. Bin it first."
         )
-    rows = {level: np.flatnonzero(codes == i) for i, level in enumerate(levels)}
-    names = ordered = [level for level in in_order(levels) if len(rows[level])]
-    if column.kind in ("date", "duration"):
-        seconds, variable = read_values(by, argument)
-        times = variable.from_floats(seconds[[rows[level][0] for level in ordered]])
-        names = [brief(time, 40) for time in times]
-    return {name: rows[level] for name, level in zip(names, ordered)}
+    names = [brief(level, 40) for level in levels] if column.times else levels
+    return {name: rows for i, name in enumerate(names) if len(rows := np.flatnonzero(codes == i))}
 
 # %% ../../nbs/src/plot/samples.ipynb #d408d8e9
 def put_in_order(groups: dict[Any, Any], order: Any) -> dict[Any, Any]:
