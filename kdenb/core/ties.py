@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FLOAT64_NOISE', 'FLOAT32_NOISE', 'NEGLIGIBLE', 'CANCELLATION', 'BEYOND_CHANCE', 'MANY_GAPS', 'MOST_GAPS',
            'MASS_SHARE', 'MASS_ROWS', 'tolerance', 'is_constant', 'tight_clusters', 'touched', 'merge_column',
-           'merge_close', 'tied_weight', 'rounding_step', 'point_masses']
+           'merge_close', 'tied_weight', 'rounding_step', 'point_masses', 'nearest_equal']
 
 # %% ../../nbs/src/core/ties.ipynb #d6b1ee06
 import numpy as np
@@ -155,3 +155,14 @@ def point_masses(
     heavy: Array = tied_weight(values, weights) >= least[..., None]
     heavy[..., 1:] &= values[..., 1:] != values[..., :-1]
     return heavy
+
+# %% ../../nbs/src/core/ties.ipynb #cade3b33
+def nearest_equal(x: Array, values: Array, step: float) -> Array:
+    "`x`, with each point that is one of the sorted `values` but for its storage set to that value."
+    nearest = values[np.searchsorted(values[:-1] / 2 + values[1:] / 2, x)]
+    with np.errstate(over="ignore", invalid="ignore"):
+        apart = np.abs(x - nearest)
+        short = nearest * 1024 % 1 == 0  # such as 40 or 2.5, which float32 holds exactly
+        single = (x == nearest.astype(np.float32)) | (~short & (x.astype(np.float32) == nearest))
+    same = apart <= FLOAT64_NOISE * np.maximum(np.abs(nearest), 16 * step)
+    return np.where(same | (single & (apart <= NEGLIGIBLE * step)), nearest, x)

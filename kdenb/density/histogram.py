@@ -108,14 +108,14 @@ PAST_UNEVEN = 1.5  # steps
 
 def fit_to_grid(width: float, recording: Recording) -> tuple[float, float | None]:
     "A width in whole steps, and a place for one edge. That is None if there is no grid to fit."
-    if not recording.heaps and recording.step > PAST_UNEVEN * recording.rounding:
+    if not recording.step and recording.step > PAST_UNEVEN * recording.rounding:
         width = max(width, PAST_UNEVEN * recording.step)
-    step = recording.heaps or recording.rounding
+    step = recording.step or recording.rounding
     if not step or width > MOST_STEPS * step:
         return width, None
     commonest = recording.values[np.argmax(recording.weights)]
     below = step / 2
-    if recording.heaps and recording.rounding:  # between heaps, and between values too
+    if recording.step and recording.rounding:  # between heaps, and between values too
         below = recording.rounding * (round(step / recording.rounding) // 2 + 0.5)
     return step * max(round(width / step), 1), float(commonest - below)
 
@@ -123,10 +123,11 @@ def fit_to_grid(width: float, recording: Recording) -> tuple[float, float | None
 def automatic_width(summary: Summary) -> tuple[float, float | None]:
     "The width that `'auto'` gives to a sample that varies, and an origin if it needs one."
     recording, span = read_recording(summary), summary.high - summary.low
-    sample = recording.pairs.spread._replace(n=np.array(recording.pairs.n))
+    sample = spread(recording.values, recording.weights)
+    sample = sample._replace(n=sample.n / recording.copies)
     width, origin = fit_to_grid(bin_width("auto", sample, span) or span, recording)
     if origin is not None and span < MOST_EVEN * width:
-        step = recording.heaps or recording.rounding
+        step = recording.step or recording.rounding
         origin += step * np.floor((summary.low - origin) / step)
     return width, origin
 

@@ -15,9 +15,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
+from ..core.domain import fold
 from ..core.spread import value_at_share
 from ..data.checks import Array
-from ..density.curve.kernel_mixture import fold
 from .exact_sum import Box, whiten, with_images
 from .mixture import KernelLayer, LayerSum, Mixture
 from kdenb.multivariate.normal_components import (

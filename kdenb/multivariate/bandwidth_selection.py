@@ -42,7 +42,7 @@ def profile(x: Array, weights: Array) -> Profile:
     if summary.constant:
         return Profile(*place)
     found = read_recording(summary)
-    piles = tuple(found.piles.tolist())
+    piles = tuple(found.masses.tolist())
     return Profile(*place, False, len(found.values), found.step, found.copies, piles)
 
 # %% ../../nbs/src/multivariate/bandwidth_selection.ipynb #2d698f33

@@ -15,9 +15,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import gammaincinv, ndtri
 
+from ..core.domain import fold
 from ..core.spread import value_at_share
 from ..data.checks import Array
-from ..density.curve.kernel_mixture import fold
 from .cells import LEFT_OUT, Cells, pruned_log_sum, sort_into_cells
 from .exact_sum import Box, log_sum, log_terms, whiten
 from .lattice import Lattice

@@ -12,11 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from ..core.domain import Domain
 from ..core.spread import bulk
 from ..core.summary import summarise
 from ..data.checks import Array, collecting_warnings, effective_weights, warn
-from ..density.adaptive import AdaptiveKDE, AdaptiveState
+from ..density.adaptive import AdaptiveKDE
+from ..density.curve.fitted import FittedCurve
 from ..density.curve.kernel_mixture import KernelMixture
+from ..density.default_curve import Estimate
 from ..density.kde import KDE
 from .adaptive import adapt
 from kdenb.multivariate.bandwidth_selection import (
@@ -144,10 +147,9 @@ def one_variable(state: MultivariateState) -> KDE | AdaptiveKDE:
         centres[order],
         weights[order],
         widths[order],
-        low=low,
-        high=high,
+        domain=Domain(low, high),
         tabulate=state.method != "exact",
     )
     model = AdaptiveKDE(bounds=bounds)
-    model._state = AdaptiveState(h, shape, fixed._state.summary, variable)
+    model._state = replace(fixed._state, chosen=[Estimate(FittedCurve(shape), h)])
     return model

@@ -9,7 +9,6 @@ __all__ = ['CHOICES', 'naive_bayes_fields']
 from dataclasses import fields
 
 from ..classify.families.adapters import CustomFamily, EstimatorFamily, HistogramFamily
-from ..classify.families.axis import StretchedState
 from ..classify.families.class_sample import ClassSample
 from ..classify.families.kernel import KernelFamily
 from ..classify.families.maximum_likelihood import Moments
@@ -17,7 +16,6 @@ from ..classify.families.parametric import ParametricFamily
 from ..classify.naive_bayes import NaiveBayes, NaiveBayesState
 from ..classify.plan import Plan
 from ..classify.tallies import Tallies
-from .densities import kde_fields
 from .schema import Fields, estimator, record
 
 # %% ../../nbs/src/persist/naive_bayes.ipynb #5c0794da
@@ -51,12 +49,6 @@ record(
     NaiveBayesState,
     "tallies plan priors alpha warned choices",
     naive_bayes_fields,
-)
-record(
-    "StretchedState",
-    StretchedState,
-    "settings summary chosen warned_of_lattice variable warned_of_rule centre scale width",
-    kde_fields,
 )
 record("Tallies", Tallies, "names kinds classes class_weights numeric levels weighing zones orders")
 record("Plan", Plan, "families columns categorical named")

@@ -125,12 +125,13 @@ def bumps(model: KDE, x: Array) -> Array:
     curve, area = getattr(shape, "smooth", shape), getattr(shape, "smooth_share", 1)
     centres = representatives(curve.centres, curve.weights, most=200)
     nearest = np.searchsorted((centres[1:] + centres[:-1]) / 2, curve.centres)
-    single = replace(curve, widths=curve.widths[:1], tabulate=False)
+    domain = curve.domain._replace(ends=tuple(end._replace(beyond=0) for end in curve.domain.ends))
+    single = replace(curve, widths=curve.widths[:1], domain=domain, tabulate=False)
     each = (
         replace(single, centres=np.array([centre]), weights=np.array([share]))
         for centre, share in zip(centres, np.bincount(nearest, curve.weights))
     )
-    heights: Array = area * np.exp([one.logpdf(x) for one in each])
+    heights: Array = area * np.exp([one.logpdf(x) - np.log(one.pieces[0].factor) for one in each])
     return heights
 
 # %% ../../nbs/src/plot/traces.ipynb #92e1922a
@@ -140,6 +141,4 @@ def observations(model: Density) -> tuple[Array, Array] | None:
     if not hasattr(state, "summary"):
         return None
     values, weights = state.summary.points
-    if isinstance(model, KDE):  # a classifier's KDE may smooth on another axis than its summary's
-        values, weights = state.shape.centres, state.shape.weights * state.summary.n
-    return state.shape.from_scale(values), weights
+    return state.settings.axis.inverse(values), weights

@@ -35,7 +35,7 @@ from ...data.tables import blocks
 from ...data.times import Variable
 from ...density.bandwidth.rules import silverman
 from ...density.bandwidth.selection import REFERENCE_RULES
-from ...density.kde import KDESettings, size_lattice
+from ...density.kde import KDESettings
 
 # %% ../../../nbs/src/classify/families/class_sample.ipynb #c22a85a7
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,7 @@ class Binner(NamedTuple):
         rule, rough = self.smoothing.bandwidth, rough_width(summary)
         if rule in REFERENCE_RULES or not rough:
             return rough
-        chosen = size_lattice(self.smoothing, Variable(), summary)[0]
+        chosen = self.smoothing.lattice_width(self.smoothing.choose(summary).width)
         return chosen if is_number(rule) else min(chosen, rough)
 
 # %% ../../../nbs/src/classify/families/class_sample.ipynb #f8a83fed

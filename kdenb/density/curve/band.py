@@ -17,14 +17,14 @@ from ..error_formulas import score_interval
 # %% ../../../nbs/src/density/curve/band.ipynb #5fcd4ddd
 def overlap(curve: KernelMixture, t: Array, h: float) -> Array:
     "The factor by which its images raise the height of a bump at each `t`."
-    if curve.periodic:
-        length = curve.high - curve.low
+    if curve.cycle:
+        length = curve.cycle[1] - curve.cycle[0]
         turns = np.arange(
             -int(12 * h / length), int(12 * h / length) + 1
         )  # the rest add under 1e-15
         return np.full(len(t), np.exp(-((turns * length / (2 * h)) ** 2)).sum())
     factor = np.ones(len(t))
-    for bound in {curve.low, curve.high} - {-np.inf, np.inf}:
+    for bound in set(curve.domain.inside) - {-np.inf, np.inf}:
         factor += np.exp(-((np.minimum(np.abs(t - bound), 9 * h) / h) ** 2))
     return factor
 
@@ -43,7 +43,7 @@ def contribution_height(curve: KernelMixture, x: Array, density: Array) -> Array
 def confidence_band(curve: KernelMixture, x: Array, n: float, level: float) -> tuple[Array, Array]:
     "The ends of the interval at points of any shape, for a curve fitted to `n` rows."
     ends, t = np.where(np.isnan(x), np.nan, np.zeros((2, *x.shape))), curve.to_scale(x)
-    possible = np.isfinite(t) & (t >= curve.low) & (t <= curve.high)
+    possible = np.isfinite(t) & (t >= curve.limits[0]) & (t <= curve.limits[1])
     density = np.exp(curve.logpdf(x[possible]))
     height = contribution_height(curve, x[possible], density)
     ends[:, possible] = score_interval(density, height, n, level)

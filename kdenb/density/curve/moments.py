@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ABSCISSAE', 'SHARES', 'LARGEST_EXPONENT', 'mixture_moments', 'tilted_reach', 'slices', 'expectation',
-           'moments_by_slices', 'circular_moments']
+           'moments_by_slices', 'circular_moments', 'with_masses_on_cycle']
 
 # %% ../../../nbs/src/density/curve/moments.ipynb #8817232e
 from collections.abc import Callable, Sequence
@@ -75,21 +75,22 @@ def expectation(
 
 # %% ../../../nbs/src/density/curve/moments.ipynb #2721d0f6
 def moments_by_slices(
-    sums: Sequence[KernelSum],
-    low: float,
-    high: float,
+    pieces: Sequence[tuple[float, Sequence[KernelSum], float, float]],
     from_scale: Callable[[Array], Array],
     growth: float,
 ) -> tuple[float, float]:
-    "The mean and standard deviation of `from_scale(t)`, when t follows the bumps."
-    mean = expectation(from_scale, sums, low, high, growth)
-    if np.isinf(mean):
+    "The mean and standard deviation of `from_scale(t)`. A piece is a factor, sums and two ends."
+
+    def average(function: Callable[[Array], Array], power: int = 1) -> float:
+        return sum(
+            factor * expectation(lambda t: function(from_scale(t)), sums, low, high, power * growth)
+            for factor, sums, low, high in pieces
+        )
+
+    if np.isinf(mean := average(lambda x: x)):
         return mean, np.inf
-    unit = expectation(lambda t: np.abs(from_scale(t) - mean), sums, low, high, growth) or 1.0
-    square = expectation(
-        lambda t: ((from_scale(t) - mean) / unit) ** 2, sums, low, high, 2 * growth
-    )
-    return mean, unit * float(np.sqrt(square))
+    unit = average(lambda x: np.abs(x - mean)) or 1.0
+    return mean, unit * float(np.sqrt(average(lambda x: ((x - mean) / unit) ** 2, 2)))
 
 # %% ../../../nbs/src/density/curve/moments.ipynb #d3a696a9
 def circular_moments(sums: Sequence[KernelSum], low: float, high: float) -> tuple[float, float]:
@@ -103,3 +104,15 @@ def circular_moments(sums: Sequence[KernelSum], low: float, high: float) -> tupl
     mean = low + radian * (round(float(np.arctan2(up, across)), 14) % (2 * np.pi))
     shortfall = expectation(lambda t: 2 * np.sin((t - mean) / radian / 2) ** 2, sums, low, high)
     return mean, radian * float(np.sqrt(-2 * np.log1p(-shortfall)))
+
+# %% ../../../nbs/src/density/curve/moments.ipynb #4bc84a60
+def with_masses_on_cycle(
+    means: Array, shares: Array, sds: Array, low: float, high: float
+) -> tuple[float, float]:
+    "The circular mean and standard deviation of parts that have these."
+    radian = (high - low) / (2 * np.pi)
+    arrow = shares @ np.exp(1j * np.nan_to_num(means - low) / radian - (sds / radian) ** 2 / 2)
+    if abs(arrow) < 1e-10:
+        return np.nan, np.inf
+    mean = low + radian * (round(float(np.angle(arrow)), 14) % (2 * np.pi))
+    return mean, radian * float(np.sqrt(max(-2 * np.log(abs(arrow)), 0)))

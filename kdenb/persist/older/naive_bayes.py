@@ -16,7 +16,6 @@ import numpy as np
 from sklearn.base import clone
 
 from ...classify.families.adapters import CustomFamily, EstimatorFamily, HistogramFamily
-from ...classify.families.axis import StretchedState
 from ...classify.families.categorical import CATEGORICAL
 from ...classify.families.class_sample import ClassSample
 from ...classify.families.kernel import KernelFamily
@@ -236,7 +235,6 @@ CONVERTERS["Tallies"] = old_tallies
 CONVERTERS["NaiveBayesState"] = lambda old: NaiveBayesState(**with_choices(old, old.alpha))
 unchanged(
     NaiveBayes=NaiveBayes,
-    StretchedState=StretchedState,
     Plan=Plan,
     ClassSample=ClassSample,
     Moments=Moments,
