@@ -10,7 +10,8 @@ format:
     theme: default
     css: styles.css
     toc: true
-    code-overflow: wrap
+    code-overflow: scroll # a wrapped line would lose its indentation
+    include-after-body: site.html
     html-math-method: katex
     grid:
       body-width: 900px
@@ -21,7 +22,7 @@ website:
   page-navigation: true
   sidebar:
     style: docked
-    collapse-level: 2
+    collapse-level: 1
     contents:
       - index.ipynb
       - section: The book
@@ -32,17 +33,26 @@ website:
           - 04_kernels.ipynb
           - 05_bias_and_variance.ipynb
           - 06_bandwidths.ipynb
+          - 07_real_data.ipynb
+          - 08_adaptive.ipynb
           - 09_lattice.ipynb
+          - 10_uncertainty.ipynb
           - 11_classifier.ipynb
           - 12_selection.ipynb
           - 13_multivariate.ipynb
           - 14_semi_naive.ipynb
           - notation.ipynb
           - references.ipynb
+      - section: Problems
+        contents: "problems/*.ipynb"
+      - lecturers.ipynb
       - section: Guides
         contents:
+          - guides/messy_table.ipynb
+          - guides/spam.ipynb
           - guides/densities.ipynb
           - guides/summaries.ipynb
+          - guides/comparing.ipynb
           - guides/multivariate.ipynb
           - guides/baseline.ipynb
           - guides/text.ipynb
@@ -68,8 +78,14 @@ website:
           - src/base.ipynb
           - section: Data
             contents: [src/datasets.ipynb, auto: "src/data/*.ipynb"]
+          - section: The core
+            contents: "src/core/*.ipynb"
           - section: One variable
             contents: "src/density/*.ipynb"
+          - section: Bandwidths
+            contents: "src/density/bandwidth/*.ipynb"
+          - section: The fitted curve
+            contents: "src/density/curve/*.ipynb"
           - section: Several variables
             contents: "src/multivariate/*.ipynb"
           - section: Classifiers
@@ -78,8 +94,13 @@ website:
             contents: "src/classify/families/*.ipynb"
           - section: The search
             contents: "src/classify/search/*.ipynb"
-          - section: Saving and Dask
-            contents: [auto: "src/persist/*.ipynb", src/on_dask.ipynb]
+          - section: The joint term
+            contents: "src/classify/joint/*.ipynb"
+          - src/on_dask.ipynb
+          - section: Saving
+            contents: "src/persist/*.ipynb"
+          - section: Older formats
+            contents: "src/persist/older/*.ipynb"
           - section: Plots
             contents: "src/plot/*.ipynb"
           - section: Explorers

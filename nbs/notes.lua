@@ -2,12 +2,11 @@
 --
 --   # Figure: the caption of the cell's picture
 --   # Alt: its alternative text
---   # Solution: what the code of an exercise's solution does
 --
 -- A long note continues on lines that start "#   ". A cell that opens with "# Figure:" has its code
--- folded. One that opens with "# Solution:" is folded whole, since its output gives the answer away.
+-- folded. nbdev takes the line "#| exports" off a cell, and the text refers to it, so it is put back.
 
-local KINDS = { Figure = true, Alt = true, Solution = true }
+local KINDS = { Figure = true, Alt = true }
 
 -- The notes by kind, and the code without them.
 local function read_notes(source)
@@ -63,6 +62,12 @@ function Div(cell)
   if not (cell.classes:includes("cell") and code and code.t == "CodeBlock") then
     return nil
   end
+  if code.attributes["code-summary"] == "Exported source" then
+    code.attributes["code-summary"], code.attributes["code-fold"] = nil, nil
+    code.text = "#| exports\n" .. code.text
+    cell.classes:insert("exported")
+    return cell
+  end
   local opening = code.text:match("^# (%a+): ")
   local notes, rest = read_notes(code.text)
   if not next(notes) then
@@ -71,9 +76,7 @@ function Div(cell)
   code.text = rest
   local outputs = describe(pandoc.Blocks({ table.unpack(cell.content, 2) }), notes)
   local listing = pandoc.Blocks({ code })
-  if opening == "Solution" then
-    cell.content = folded("solution", "Code for the solution: " .. notes.Solution, listing .. outputs)
-  elseif opening == "Figure" then
+  if opening == "Figure" then
     cell.content = folded("code-fold", "Code for the figure", listing) .. outputs
   else
     cell.content = listing .. outputs

@@ -18,6 +18,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from nbdev.config import nbpath2html
+from site_notes import add_notes
 from site_sliders import add_sliders
 
 SITE = Path("_docs")
@@ -100,6 +101,13 @@ def check_names() -> None:
             sys.exit(f"Two files would both become {page}. Rename one.")
 
 
+def check_search() -> None:
+    """nbs/site.html replaces one function of Quarto's search, and calls another."""
+    script = (SITE / "site_libs/quarto-search/quarto-search.js").read_text("utf-8")
+    if not all(f"function {name}(" in script for name in ("fuseSearch", "highlightMatch")):
+        sys.exit("This Quarto's search has changed. Bring nbs/site.html into line with it.")
+
+
 def main() -> None:
     for tool, advice in NEEDS.items():
         if not shutil.which(tool):
@@ -110,7 +118,9 @@ def main() -> None:
     pages = sorted(SITE.rglob("*.html"))
     for page in pages:
         take_offline(page, SITE / "katex")
+    add_notes(SITE)
     add_sliders(SITE)
+    check_search()
     if found := [fault for page in pages for fault in faults(page)]:
         sys.exit("\n".join(found))
     print(f"Built {len(pages)} pages. To read them: python -m http.server -b 127.0.0.1 -d {SITE}")

@@ -17,7 +17,8 @@ ROOT = Path(__file__).parents[1]
 SOLUTIONS, SHEETS = ROOT / "solutions", ROOT / "nbs" / "problems"
 WITHHELD = ("**Solution.**", "**Typical mistake.**", "# Solutions only")
 SOLVED_BODY = re.compile(r"^    # Solution\n(?:\n*    .*\n?)+", re.M)
-HOW_TO_WORK = """Work in JupyterLab, and run the cells from the top. In a coding problem, replace the line
+HOW_TO_WORK = """\
+Work in JupyterLab, and run the cells from the top. In a coding problem, replace the line
 `raise NotImplementedError` with your own code, and run the cell. `check` then tries your function,
 and says what it finds wrong. Any argument that holds several values is a NumPy array."""
 

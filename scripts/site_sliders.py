@@ -22,16 +22,18 @@ from kdenb.explore.controls import ends_of, value_at
 from kdenb.explore.explorer import Explorer
 
 STEPS = 28  # between the ends of a slider: enough to look like movement
+DIGITS = 3  # of a setting: enough to tell one step from the next
 SCRIPT = Path(__file__).with_suffix(".js")
 STORED_AS = re.compile(r"<\w+Explorer>")  # which notebooks to run; the run checks the type
 PICTURE = re.compile(r'<img\b[^>]*?\bsrc="([^"]+\.png)"[^>]*>')
 WIDGET = """<span class="site-explorer" data-frames="{frames}" style="display:block">
-<span style="display:flex;gap:0.7em;align-items:center;max-width:{width}px">
+<span class="controls" style="display:flex;gap:0.7em;align-items:center;max-width:{width}px">
 <label for="{key}" style="white-space:nowrap">{label}</label>
 <input id="{key}" type="range" min="0" max="{last}" value="{start}" aria-valuetext="{value}"
- autocomplete="off" disabled style="flex:1;min-width:0">
+ autocomplete="off" disabled style="flex:1;min-width:0;height:44px">
 <span class="value" aria-hidden="true" style="min-width:4.5em">{value}</span></span>
-<img src="{src}" alt="{alt}" width="{width}" height="{height}" style="max-width:100%;height:auto">
+<span class="picture" style="display:block"><img src="{src}" alt="{alt}" width="{width}"
+ height="{height}" style="max-width:100%;height:auto"></span>
 <span class="numbers" aria-live="polite" style="display:block">{numbers}</span>
 <small>This page has the main slider only. The other controls work in JupyterLab.</small></span>"""
 
@@ -48,10 +50,10 @@ def stored_explorers(notebook: Path) -> dict[int, bytes]:
 
 def draw_frame(explorer: Explorer) -> dict:
     png = base64.b64decode(with_a_palette(base64.b64encode(explorer.image.value).decode()))
-    value = explorer.parts[explorer.main].box.value
+    value = explorer.parts[explorer.main].control.value
     return {
         "png": png,
-        "value": value,
+        "value": f"{float(f'{value:.{DIGITS}g}'):g}",
         "numbers": explorer.numbers,
         "alt": explorer.describe(),
     }

@@ -1,5 +1,5 @@
 """Make notebooks fit to commit: pictures in place of live widgets, smaller pictures, and the code
-of figures and solutions collapsed. JupyterLab shows a collapsed cell's first line, its caption."""
+of figures collapsed. JupyterLab shows a collapsed cell's first line, its caption."""
 
 import base64
 import io
@@ -23,10 +23,8 @@ def with_a_palette(encoded: str) -> str:
 def collapse(cell: dict) -> None:
     source = "".join(cell["source"])
     cell["metadata"].pop("jupyter", None)
-    if source.startswith(("# Figure:", "# Solution:")):  # nbs/notes.lua folds these on the site
-        # A solution's output would give the answer away.
-        hidden = {"outputs_hidden": True} if source.startswith("# Solution:") else {}
-        cell["metadata"]["jupyter"] = hidden | {"source_hidden": True}
+    if source.startswith("# Figure:"):  # nbs/notes.lua folds these on the site
+        cell["metadata"]["jupyter"] = {"source_hidden": True}
 
 
 def tidy(path: Path) -> None:

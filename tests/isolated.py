@@ -11,6 +11,7 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 THIRD_PARTY = [
     *("scipy.stats", "scipy.signal", "scipy.optimize", "scipy.integrate", "scipy.ndimage"),
@@ -30,10 +31,23 @@ def isolated(job, *arguments):
         return process.submit(job, *arguments).result()
 
 
-def notebook_failure(notebook: Path) -> str | None:
+def uninstall(packages) -> None:
+    """Make this process behave as if the packages were not installed."""
+
+    def find_spec(name, *_):
+        if name in packages:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+    sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
+    for name in [name for name in sys.modules if name.split(".")[0] in packages]:
+        del sys.modules[name]
+
+
+def notebook_failure(notebook: Path, without=()) -> str | None:
     """Run a notebook as `nbdev-test` does, and give its traceback if it fails."""
     from nbdev.test import test_nb
 
+    uninstall(without)
     with tempfile.TemporaryFile("w+", encoding="utf-8") as report:
         os.dup2(report.fileno(), sys.__stderr__.fileno())
         passed, _ = test_nb(notebook)
@@ -43,7 +57,7 @@ def notebook_failure(notebook: Path) -> str | None:
 
 
 def run_script(code: str, folder: Path) -> dict:
-    """Run code as a plain script, as a reader does who copies it from a page, and give its names."""
+    """Run code as a plain script, as if it were copied from a page, and give its names."""
     import matplotlib
 
     matplotlib.use("Agg")

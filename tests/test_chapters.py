@@ -14,11 +14,13 @@ ROOT = Path(__file__).parents[1]
 BOOK = ROOT / "nbs"
 CHAPTERS = sorted(BOOK.glob("[0-9][0-9]_*.ipynb"))
 PAGES = sorted(p for p in BOOK.rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts)
+API_PAGES = sorted(BOOK.glob("api/*.ipynb"))
 BROKEN_FORMULAS = ROOT / "tests" / "data" / "broken_formulas"
 MOST_WORDS = 6000  # code included: about what one lecture covers
 
 every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda p: p.stem)
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: str(p.relative_to(BOOK)))
+every_api_page = pytest.mark.parametrize("page", API_PAGES, ids=lambda p: p.stem)
 
 
 def cells(notebook, kind):
@@ -88,13 +90,43 @@ def required_code(chapter):
     return "\n\n".join(code)
 
 
+def assert_every_name_is_defined(code):
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "-"]
+    result = subprocess.run(command, input=code, capture_output=True, encoding="utf-8")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
 @every_chapter
 def test_a_chapter_needs_no_name_from_an_optional_section(chapter):
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "-"]
-    result = subprocess.run(
-        command, input=required_code(chapter), capture_output=True, encoding="utf-8"
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
+    assert_every_name_is_defined(required_code(chapter))
+
+
+@every_api_page
+def test_an_api_example_needs_only_the_top_of_its_page(page):
+    sections = [""]
+    for cell in json.loads(page.read_text("utf-8"))["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            sections[-1] += source + "\n"
+        elif source.startswith("## "):
+            sections.append("")
+    for example in sections[1:]:
+        assert_every_name_is_defined(sections[0] + example)
+
+
+@every_api_page
+def test_an_api_entry_links_to_its_source(page):
+    for cell in cells(page, "code"):
+        if re.search(r"^(entry|methods)\(", cell["source"], re.M):
+            shown = "".join(cell["outputs"][0]["data"]["text/markdown"])
+            targets = re.findall(r"\]\((.+?)\)", shown.partition("**Source:**")[2].split("\n")[0])
+            assert targets and all((page.parent / target).exists() for target in targets), shown
+
+
+def test_the_sidebar_lists_every_page():
+    listed = re.findall(r"[\w*/]+\.(?:ipynb|md)", (BOOK / "_quarto.yml").read_text("utf-8"))
+    assert [pattern for pattern in listed if not list(BOOK.glob(pattern))] == []
+    assert set(PAGES) - {page for pattern in listed for page in BOOK.glob(pattern)} == set()
 
 
 def test_the_front_page_lists_every_chapter_and_guide():

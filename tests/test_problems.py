@@ -1,4 +1,4 @@
-"""A solution passes its check, a blank or a typical mistake fails it, and a sheet holds no answer."""
+"""A solution passes its check, a blank or a mistake fails it, and a sheet holds no answer."""
 
 import json
 import re
@@ -24,7 +24,7 @@ def sources(notebook: Path, kind):
 
 
 def verdicts(notebook, mistakes=()):
-    """Run a notebook, and check each function as it stands and then with each mistake made in it."""
+    """Run a notebook, and check each function as it stands and then with its mistake."""
     cells = sources(notebook, "code")
     names = run_script("\n\n".join(cells), notebook.parent)
     checked = {name: cell for cell in cells for name in CHECKED.findall(cell)}

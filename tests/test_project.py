@@ -17,7 +17,9 @@ NOTEBOOKS = sorted(
     p for p in (ROOT / "nbs").rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts
 )
 # What the tests have, and a user lacks after `pip install .` alone.
-NOT_INSTALLED = ["nbdev", "fastcore", "pandas", "polars", "pyarrow", "dask", "statsmodels"]
+DATA_PACKAGES = ["pandas", "polars", "pyarrow", "dask", "statsmodels"]
+NOT_INSTALLED = ["nbdev", "fastcore", *DATA_PACKAGES]
+RUN_ON_A_PLAIN_INSTALL = ["nbs/index.ipynb", "nbs/api/*", "nbs/guides/spam.ipynb"]
 
 
 def run(tool, *arguments, cwd=ROOT, **environment):
@@ -38,7 +40,8 @@ def copy_project(target, *names):
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda p: str(p.relative_to(ROOT / "nbs")))
 def test_notebook(notebook):
-    if failure := isolated(notebook_failure, notebook):
+    plain = any(notebook.match(pattern) for pattern in RUN_ON_A_PLAIN_INSTALL)
+    if failure := isolated(notebook_failure, notebook, DATA_PACKAGES if plain else ()):
         pytest.fail(failure, pytrace=False)
 
 
@@ -48,11 +51,12 @@ def test_notebook(notebook):
         ("import sys; assert 'kdenb' not in sys.modules", None),
         ("assert 1 + 1 == 3, 'a wrong sum'", "a wrong sum"),
         ("np.zeros(3)", "NameError"),
+        ("import pandas", "No module named"),
     ],
 )
 def test_a_notebook_starts_clean_and_can_fail(tmp_path, source, failure):
     nbformat.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / "page.ipynb")
-    found = isolated(notebook_failure, tmp_path / "page.ipynb")
+    found = isolated(notebook_failure, tmp_path / "page.ipynb", ["pandas"])
     assert failure in found if failure else found is None
 
 

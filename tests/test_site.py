@@ -35,7 +35,6 @@ def test_a_page_in_a_folder_finds_the_local_katex(tmp_path):
     "source, hidden",
     [
         ("# Figure: A bell.\nplot()", {"source_hidden"}),
-        ("# Solution: the sum\nprint(4)", {"source_hidden", "outputs_hidden"}),
         ("plot()\n# Figure: A bell.", set()),
     ],
 )

@@ -113,7 +113,7 @@ def best_weight(f):
     for weight, hint in [
         (
             1,
-            "These log-odds are already calibrated. Is the loss small when the true class is likely?",
+            "These log-odds are calibrated. Is the loss small when the true class is likely?",
         ),
         (0.5, "These log-odds are twice what they should be."),
         (3, "These log-odds are too timid. A weight may be above 1."),

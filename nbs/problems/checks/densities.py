@@ -139,7 +139,7 @@ def lscv_score(f):
     hint = "It is right for h = 1. Doubling the data and h should halve the score."
     expect(f, [0.0, 2], 2.0, gives=-0.116523, hint=hint)
     hint = "Two of these rows are tied. Leave out the row itself, but keep its twin."
-    expect(f, [0.0, 0, 50], 1.0, gives=-0.375204, hint=hint)
+    expect(f, [0.0, 0, 50], 1.0, gives=-0.109242, hint=hint)
 
 
 @problem

@@ -78,9 +78,10 @@ def difference(found: np.ndarray, right: np.ndarray) -> str:
     if np.any(~np.isfinite(found) & np.isfinite(right)):
         return "It holds NaN or infinity, which come from 0/0, log(0) or an overflow."
     if np.unique(right).size > 1:
-        ratios, gaps = (found / right)[right != 0], found - right
-        if ratios[0] and np.allclose(found, ratios[0] * right, rtol=1e-4, atol=0):
-            return f"Every value is {ratios[0]:.4g} times what it should be."
+        largest, gaps = np.argmax(abs(right)), found - right
+        ratio = found.flat[largest] / right.flat[largest]
+        if ratio and np.allclose(found / ratio, right, rtol=1e-4, atol=1e-9):
+            return f"Every value is {ratio:.4g} times what it should be."
         if np.allclose(gaps, gaps.flat[0], rtol=1e-4, atol=0):
             return f"Every value is off by {gaps.flat[0]:+.4g}."
     if found.size > MOST_SHOWN:
