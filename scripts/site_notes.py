@@ -49,7 +49,7 @@ def notes(notebook: Path, page: Path, entries: list[tuple[str, Path]]) -> str:
         links = ", ".join(entry_link(name, entry, page) for name, entry in entries)
         lines.append(f"In the API reference: {links}.")
     if needed := [name for name, sign in EXTRAS.items() if re.search(sign, code)]:
-        lines.append(f"To run this page's code, also <code>pip install {' '.join(needed)}</code>.")
+        lines.append(f"Beside kdenb, this page needs <code>pip install {' '.join(needed)}</code>.")
     return f'<p class="page-notes">{"<br>".join(lines)}</p>' if lines else ""
 
 
