@@ -19,10 +19,13 @@ from typing import Any, NamedTuple
 import dask
 import dask.array as da
 import numpy as np
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 from dask.utils import key_split
 from sklearn.base import clone
 
 from .data.checks import SkippedGaps, collecting_warnings, is_dask, warn
+from .data.labels import label_array
 
 # %% ../nbs/src/on_dask.ipynb #49779d46
 UNORDERED = ("diskshuffle", "p2pshuffle", "hashjoinp2p")
@@ -50,6 +53,10 @@ def frame_partitions(*frames: Any) -> list[list[Any]]:
         as_tuple, *frames[1:], meta=frames[0]._meta, enforce_metadata=False
     )
     rows = (joined if is_shuffled(joined) else joined.simplify()).to_delayed(optimize_graph=False)
+    # `loc` files its aliases under their targets' keys, which Dask's array optimiser then loses.
+    graph = {key: getattr(task, "target", task) for key, task in rows[0].dask.items()}
+    layer = HighLevelGraph.from_collections(name := rows[0].key[0], graph)
+    rows = [Delayed(row.key, layer, layer=name) for row in rows]
     return [[row[i] for row in rows] for i in range(len(frames))]
 
 # %% ../nbs/src/on_dask.ipynb #cc52c0f8
@@ -76,9 +83,10 @@ def cut_like(X: Any, other: Any, name: str) -> list[Any]:
     if other is None or np.isscalar(other):
         return [other] * X.npartitions
     if is_shuffled(X) or is_shuffled(other):
-        warn(
+        raise ValueError(
             f"The rows come from a merge, sort or shuffle, which may order them differently each "
-            f"time, so {name} may not line up with X. Pass both as columns of one Dask data frame."
+            f"time, so {name} cannot be lined up with X. Pass both as columns of one Dask data "
+            "frame, as in fit(frame[columns], frame[label])."
         )
     if is_dask(other) and np.isnan(row_counts(other)).any():
         return partitions(other)
@@ -88,7 +96,7 @@ def cut_like(X: Any, other: Any, name: str) -> list[Any]:
         raise ValueError(f"X has {sum(sizes)} rows, but {name} has {len(other)}.")
     if is_dask(other):
         return partitions(other.rechunk({0: tuple(sizes)}))
-    pieces = np.split(np.asanyarray(other), np.cumsum(sizes, dtype=int)[:-1])
+    pieces = np.split(label_array(other), np.cumsum(sizes, dtype=int)[:-1])
     return [dask.delayed(piece, traverse=False) for piece in pieces]
 
 # %% ../nbs/src/on_dask.ipynb #7a4be9ec

@@ -1,7 +1,6 @@
 """Dask gives what the same rows give in memory."""
 
 import os
-from contextlib import suppress
 
 import dask
 import dask.array as da
@@ -114,13 +113,12 @@ def test_rows_stay_together_on_a_cluster(tmp_path):
         model = NaiveBayes().fit(lazy[["x"]], lazy.y)
         rows = lazy.assign(label=model.predict(lazy[["x"]])).compute()
         assert model.score(lazy[["x"]], lazy.y) == np.mean(rows.label == rows.y) > 0.99
-        with pytest.warns(UserWarning, match="may not line up"):
+        with pytest.raises(ValueError, match="cannot be lined up"):
             NaiveBayes().fit(lazy[["x"]], rows.y)
 
 
 @pytest.mark.parametrize("convert", [lambda c: c.compute(), lambda c: c.to_dask_array()])
-def test_labels_apart_from_a_shuffled_frame_warn(convert):
+def test_labels_apart_from_a_shuffled_frame_are_refused(convert):
     lazy = dd.from_pandas(separable(), npartitions=4).set_index("k")
-    # Older Dask may also cut the two differently, and then their lengths are refused.
-    with pytest.warns(UserWarning, match="y may not line up with X"), suppress(ValueError):
+    with pytest.raises(ValueError, match="y cannot be lined up with X"):
         NaiveBayes().fit(lazy[["x"]], convert(lazy.y))

@@ -114,6 +114,8 @@ def read_old(version: int, name: str, fields: Fields) -> Old:
         if "variable" in fields:
             plain = {"kind": "number", "name": None, "zone": None, "wall_clock": False}
             fields["variable"] = Old("Variable", version, plain)
+    if name in ("KDE", "AdaptiveKDE", "Histogram"):  # a series of bounds was written with its index
+        fields = {key: list(v.values()) if isinstance(v, dict) else v for key, v in fields.items()}
     return Old(name, version, checked(name, fields, VERSION_2[name].split()))
 
 # %% ../../../nbs/src/persist/older/formats.ipynb #1e6c27ab
