@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['NUMBER', 'DAY', 'MONTH', 'DATE', 'GAP_MARKS', 'FEW_LEVELS', 'FEW_UNITS', 'SHORTEST_POSTCODE', 'STRAY_SHARE',
-           'HEADER_SHARE', 'NO_HEADING', 'NUMBERING', 'are_codes', 'remedy_for', 'check_text', 'odd_levels',
+           'HEADER_SHARE', 'NO_HEADING', 'NUMBERING', 'units_of', 'are_codes', 'remedy_for', 'check_text', 'odd_levels',
            'check_classes', 'check_headings', 'check_header_rows', 'check_table', 'sorts_the_labels',
            'check_row_numbers']
 
@@ -52,10 +52,13 @@ FEW_UNITS = 3
 SHORTEST_POSTCODE = 4
 
 
+def units_of(numbers: list[str]) -> set[str]:
+    return {found["unit"].lower() for found in map(NUMBER.fullmatch, numbers) if found} - {""}
+
+
 def are_codes(numbers: list[str], others: list[Any], counts: Counts) -> bool:
     "Whether the levels that look like `numbers` are plainly codes."
-    units = {found["unit"].lower() for found in map(NUMBER.fullmatch, numbers) if found}
-    if len(others) > FEW_LEVELS or len(units - {""}) > FEW_UNITS:
+    if len(others) > FEW_LEVELS or len(units_of(numbers)) > FEW_UNITS:
         return True
     if not all(text.isdigit() for text in numbers):
         return False
@@ -69,22 +72,20 @@ def are_codes(numbers: list[str], others: list[Any], counts: Counts) -> bool:
 # %% ../../nbs/src/data/suspects.ipynb #78698810
 def remedy_for(numbers: list[str], others: list[Any], column: str) -> str:
     "How to make numbers of a `column`, which is given as the code that selects it."
-    advice = []
-    if others:
-        advice.append(
-            f"If {listing(others, 1)} marks a gap, read the file with na_values={others!r} "
-            "(null_values in Polars). If it is in a row of units or headings, use skiprows."
-        )
-    if any("," in text for text in numbers):
-        decimal = not all(re.fullmatch(r"[^,]*(,\d{3})*(\.\d*)?\D*", text) for text in numbers)
-        advice.append(f"Read the file with {'decimal' if decimal else 'thousands'}=','.")
-    else:
-        advice.append(f"To convert it here, use pd.to_numeric({column}, errors='coerce').")
-    if any(re.search(r"[^\d.,eE+-]", text.strip()) for text in numbers):
-        advice.append(
-            f"Signs and units must go first, as with {column}.str.replace(r'[^\\d.,-]', '', regex=True)."
-        )
-    return " ".join(advice)
+    gaps = (
+        f"If {listing(others, 1)} marks a gap, read the file with na_values={others!r} "
+        "(null_values in Polars). If it is in a row of units or headings, use skiprows. "
+    ) * bool(others)
+    if any(re.search(r",(?!\d{3}(\D|$)|\d\d,)", text) for text in numbers):
+        return f"{gaps}Read the file with decimal=',' (decimal_comma=True in Polars)."
+    if len(units_of(numbers)) > 1 or any(re.search(r"[(<>≤≥−]|\d-", text) for text in numbers):
+        return f"{gaps}Write every value as a plain number, in one unit."
+    if any(isinstance(loosely(text), str) for text in numbers):
+        column += r".str.replace(r'[^\d.-]', '', regex=True)"
+    ambiguous = " If its commas are decimal points, read it with decimal=','." * (
+        "," in "".join(numbers)
+    )
+    return f"{gaps}To convert it here, use pd.to_numeric({column}, errors='coerce').{ambiguous}"
 
 # %% ../../nbs/src/data/suspects.ipynb #fd78846e
 STRAY_SHARE = 0.01

@@ -10,16 +10,16 @@ __all__ = ['SHADES', 'STRONGEST_WASH', 'PIXELS', 'region_colours', 'scatter_clas
 from collections.abc import Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from ..classify.classifier import Classifier
 from ..classify.families.categorical import Categorical
-from ..classify.plan import column_position
 from ..data.checks import Array, collecting_warnings, listing
 from ..data.columns import MEASURES, Column
-from ..data.labels import label_key, read_labels
+from ..data.labels import class_places, read_labels
 from ..data.tables import Table, align, read_table
 from . import style
 from .columns import class_distributions, family_of
@@ -51,18 +51,14 @@ def scatter_classes(ax: Axes, points: Array, codes: Array, n_classes: int, most:
 # %% ../../nbs/src/plot/regions.ipynb #64fdd614
 def class_codes(model: Any, y: Any, n_rows: int) -> Array:
     "The index of each label among the model's classes, or −1."
-    (classes, codes), index = (
-        read_labels(y),
-        {label_key(c): k for k, c in enumerate(model.classes_)},
-    )
+    classes, codes = read_labels(y)
     if len(codes) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(codes)} labels.")
-    keys = list(map(label_key, classes))
-    if not index.keys() & set(keys):
+    if (places := class_places(classes, model.classes_)).max(initial=-1) < 0:
         raise ValueError(
             f"y holds {listing(classes)}, but the classes are {listing(model.classes_)}."
         )
-    found: Array = np.array([index.get(key, -1) for key in keys])[codes]
+    found: Array = places[codes]
     return found
 
 # %% ../../nbs/src/plot/regions.ipynb #f8fdc5a7
@@ -72,7 +68,7 @@ def choose_pair(table: Table, columns: Sequence[Any] | None) -> list[int]:
     pair = sorted(usable, key=lambda j: table.kinds[j] not in MEASURES)[:2]
     if columns is not None:
         named = [columns] if isinstance(columns, str | int) else columns
-        pair = [column_position(c, table.names, table.n_columns, "columns") for c in named]
+        pair = [table.position(c, "columns") for c in named]
     if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(usable):
         names = listing(map(table.name, usable)) or "none"
         raise ValueError(f"Decision regions need two different columns. X has values in: {names}.")
@@ -110,12 +106,20 @@ def only(cells: dict[int, Column], names: list[Any] | None, n_columns: int) -> T
 
 def as_input(grid: Table, X: Any) -> Any:
     "A table in the form of `X`, for another library's model, which may choose columns by name."
-    if not hasattr(X, "iloc"):
+    if all(kind in ("number", "boolean", "empty") for kind in grid.kinds) and not grid.names:
         return grid.numbers(np.arange(grid.n_columns))
     cells = [
-        c.values if c.levels is None else np.array(c.levels, object)[c.values] for c in grid.columns
+        [column.cell(row) for row in range(grid.n_rows)]
+        if column.kind not in ("number", "empty")
+        else column.values
+        for column in grid.columns
     ]
-    return type(X)(dict(zip(X.columns, cells)))
+    if not grid.names:
+        return np.array(cells, object).T
+    columns, frame = dict(zip(grid.names, cells)), nw.from_native(X, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        return columns
+    return nw.from_dict(columns, backend=frame.implementation).to_native()
 
 
 def paint(model: Any, X: Any, table: Table, rulers: dict[int, Ruler]) -> Array:
@@ -149,7 +153,7 @@ def decision_regions(
     `columns` defaults to the first two numeric ones. Any others are treated as missing. Text gets
     a band for each level, and a point mass gets a narrow band of its own.
     """
-    table = read_table(X)
+    model, table = getattr(model, "best_estimator_", model), read_table(X)
     if isinstance(model, Classifier):
         table, columns = as_fitted(model, table, columns)
     rulers = {j: ruler_for(model, table, j) for j in choose_pair(table, columns)}
