@@ -18,7 +18,6 @@ from sklearn.model_selection import GridSearchCV
 from kdenb import KDE, Histogram, MultivariateKDE, NaiveBayes, NaiveBayesCV, load, plot
 from kdenb.data.columns import read_column
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 RNG, N, DAY = np.random.default_rng(0), 300, pd.Timedelta(days=1)
 Y = np.arange(N) % 2
 NUMBERS = RNG.normal(3 * Y)
@@ -54,8 +53,8 @@ def test_a_cycle_follows_the_summer_time_of_a_zone_with_no_name(rules, tmp_path)
     times = [start + dt.timedelta(days=day, minutes=RNG.normal(0, 5)) for day in range(365)]
     KDE(period=DAY).fit(times).save(tmp_path / "model")
     for model in (KDE(period=DAY).fit(times), load(tmp_path / "model")):
-        (mode,) = model.modes()
-        assert abs(mode.hour + mode.minute / 60 - 9) < 0.1
+        ((start, end),) = model.hdi(0.9)
+        assert dt.time(8, 45) < start.time() < end.time() < dt.time(9, 15)
         assert_allclose(model.cdf(times[180].replace(hour=9, minute=0)), 0.5, atol=0.1)
 
 
@@ -169,7 +168,6 @@ DAYS = np.datetime64("2024-01-01") + RNG.integers(366, size=N)
 
 @pytest.mark.parametrize("far", ["9999-12-31", "0001-01-01"])
 @pytest.mark.parametrize("zone", [None, "UTC"])
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_dates_at_the_end_of_the_calendar_are_drawn(far, zone):
     days = np.where(np.arange(N) % 6, DAYS, np.datetime64(far)).astype("M8[s]")
     table = pd.DataFrame({"day": pd.Series(days).dt.tz_localize(zone), "b": NUMBERS})

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_EXPLAINED', 'check_kinds', 'with_known_levels', 'as_trained', 'read_new_rows', 'explanation_of', 'summary_of',
-           'hits', 'comparable', 'Predictor', 'Classifier']
+           'hits', 'Predictor', 'Classifier']
 
 # %% ../../nbs/src/classify/classifier.ipynb #ddfbf4b8
 import datetime as dt
@@ -23,7 +23,7 @@ from .reports import Explanation, Report, class_position
 from .tallies import Tallies, check_fits_plan, check_zones
 from ..data.checks import Array, as_weights, is_dask, listing, warn
 from ..data.columns import MEASURES, Column
-from ..data.labels import read_labels
+from ..data.labels import class_places, read_labels
 from ..data.levels import level_counts, renamed
 from ..data.tables import Table, align, blocks, column_position, read_table
 
@@ -127,15 +127,10 @@ def hits(classifier: Any, X: Any, y: Any, sample_weight: Any) -> tuple[float, fl
     predicted, (classes, codes) = classifier.predict(X), read_labels(y)
     if len(predicted) != len(codes):
         raise ValueError(f"X has {len(predicted)} rows, but y has {len(codes)} labels.")
-    right = np.equal(*(labels.astype(object) for labels in comparable(predicted, classes[codes])))
+    answers, given = read_labels(predicted)
+    right = class_places(classes, answers)[codes] == given
     weights = as_weights(sample_weight, len(codes))
     return (right.sum(), len(right)) if weights is None else (weights @ right, weights.sum())
-
-
-def comparable(*labels: Array) -> list[Array]:
-    "Arrays of labels, with times in one unit."
-    timed = {array.dtype.kind for array in labels} in ({"M"}, {"m"})
-    return [array.astype(np.result_type(*labels)) if timed else array for array in labels]
 
 # %% ../../nbs/src/classify/classifier.ipynb #e7db2364
 class Predictor(ClassifierMixin, Estimator):  # type: ignore[misc]

@@ -104,7 +104,9 @@ class Table:
     @property
     def zones(self) -> dict[int, str | None]:
         "For each column of dates, the name of their time zone."
-        return {j: c.variable.zone for j, c in enumerate(self.columns) if c.kind == "date"}
+        return {
+            j: c.variable.zone for j, c in enumerate(self.columns) if c.times and c.kind == "date"
+        }
 
     @property
     def orders(self) -> dict[int, list[Any]]:
