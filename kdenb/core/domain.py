@@ -100,7 +100,7 @@ def end_places(values: Array, rows: Array, ends: Array, bounds: Array) -> Array:
     return np.where(reached, bounds, ends)
 
 
-WINDOW = 2.0  # bandwidths, over which the slope is measured
+WINDOW = 1.5  # bandwidths, over which the slope is measured
 
 
 def fit_end(place: float, hard: bool, centres: Array, rows: Array, widths: Array) -> End:

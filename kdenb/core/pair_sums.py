@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['STEPS_PER_PILOT', 'LAGS', 'CROWDED', 'PER_OCTAVE', 'DERIVATIVES', 'PILOTS', 'UNBLURRED', 'DISTANCES', 'TERMS',
-           'closed_up', 'listed_pairs', 'correlated_pairs', 'weight_at_lags', 'Part', 'with_images', 'LagTables',
-           'RoughnessTable', 'roughness_table', 'Pairs']
+           'ABRUPT', 'GRADUAL', 'OUTER', 'closed_up', 'listed_pairs', 'correlated_pairs', 'weight_at_lags', 'Part',
+           'with_images', 'LagTables', 'RoughnessTable', 'abruptness', 'mirrored_lags', 'roughness_table', 'Pairs']
 
 # %% ../../nbs/src/core/pair_sums.ipynb #8b48c377
 from copy import copy
@@ -15,9 +15,10 @@ import numpy as np
 from scipy import fft
 from scipy.special import eval_hermitenorm
 
+from .kernel_sum import share_out
 from .kernels import normal_pdf, reflect, repeat_round
 from .lattice import bin_sorted
-from .spread import median_and_scale
+from .spread import median_and_scale, mid_quantiles, ramp
 from ..data.checks import Array
 
 # %% ../../nbs/src/core/pair_sums.ipynb #8a66d929
@@ -122,14 +123,39 @@ class RoughnessTable(NamedTuple):
         return found
 
 
-def roughness_table(lags: LagTables, narrowest: float, widest: float) -> RoughnessTable:
-    "The table for the octaves that cover a range of pilots."
-    first = np.floor(np.log2(narrowest))
-    octaves = 2.0 ** np.arange(first, max(np.log2(widest), first + 1))
-    sums = np.hstack([TERMS @ lags[octave / STEPS_PER_PILOT] for octave in octaves])
-    return RoughnessTable(
-        np.log(np.outer(octaves, PILOTS).ravel()), np.log(np.maximum(sums, 1e-100))
+ABRUPT, GRADUAL, OUTER = 0.49, 0.63, 1.7
+
+
+def abruptness(distances: Array, shares: Array, n: float) -> float:
+    "From 0 to 1, how evenly the outermost rows lie, at these increasing `distances` from an end."
+    outer = mid_quantiles(
+        distances, shares, min(OUTER / np.sqrt(n), 0.5) * np.linspace(0, 1, 33)[1:]
     )
+    return float(ramp(outer[::2].mean() / max(outer[-1], 1e-300), GRADUAL, ABRUPT))
+
+
+def mirrored_lags(distances: Array, shares: Array, step: float) -> Array:
+    "The weight at each lag between rows at these increasing `distances` from an end and their images."
+    if not (near := np.searchsorted(distances, step * LAGS[-1])):
+        return np.zeros(len(LAGS))
+    cells = share_out(distances[:near] / step, shares[:near])
+    return np.append(np.convolve(cells, cells), 0 * LAGS)[: len(LAGS)]
+
+
+def roughness_table(
+    lags: LagTables, ends: list[tuple[Array, Array]], narrowest: float, widest: float
+) -> RoughnessTable:
+    "The table for the octaves that cover a range of pilots. `ends` holds distances and shares."
+    first = np.floor(np.log2(narrowest))
+    octaves, columns = 2.0 ** np.arange(first, max(np.log2(widest), first + 1)), []
+    for step in octaves / STEPS_PER_PILOT:
+        own, *images = [
+            TERMS @ table for table in (lags[step], *(mirrored_lags(*end, step) for end in ends))
+        ]
+        columns.append(own + sum(np.minimum(image, 0) for image in images))
+
+    logs = np.log(np.maximum(np.hstack(columns), 1e-100))
+    return RoughnessTable(np.log(np.outer(octaves, PILOTS).ravel()), logs)
 
 # %% ../../nbs/src/core/pair_sums.ipynb #63cf18f9
 class Pairs:
@@ -147,7 +173,8 @@ class Pairs:
         self.ends, self.periodic, self.n = (low, high), periodic, float(weights.sum())
         self.median, self.scale = units or median_and_scale(values, weights)
         z, (start, stop) = self.standard(values), self.standard(np.array(self.ends), np.inf)
-        self._lags = LagTables(with_images(z, weights / self.n, start, stop, periodic))
+        self._z, self._shares, self._near_ends = z, weights / self.n, list[tuple[Array, Array]]()
+        self._lags = LagTables(with_images(z, self._shares, start, stop, periodic))
 
     def standard(self, x: Array, most: float = 1e100) -> Array:
         "Places in standard units."
@@ -169,7 +196,15 @@ class Pairs:
 
     def tabulated(self, narrowest: float, widest: float) -> "RoughnessTable":
         "The roughnesses at every pilot between two widths, to within a per cent or so."
-        return roughness_table(self._lags, narrowest, widest)
+        return roughness_table(self._lags, self._near_ends, narrowest, widest)
+
+    def with_ends(self, low: float, high: float) -> Self:
+        "The same sums, whose tables use the images in an end wherever those are the smoother."
+        ended, (start, stop) = copy(self), self.standard(np.array([low, high]))
+        sides = (self._z - start, self._shares), ((stop - self._z)[::-1], self._shares[::-1])
+        sides = [(np.maximum(d, 0), shares, abruptness(d, shares, self.n)) for d, shares in sides]
+        ended._near_ends = [(d, shares * np.sqrt(weight)) for d, shares, weight in sides if weight]
+        return ended
 
     def of_rows(self, n: float) -> Self:
         "The same sums, for a sample that is worth `n` independent rows."

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['OWN_PAIR', 'FEW_VALUES', 'MOST_ROWS', 'TILTS', 'MEAN_DISTANCES', 'HALF_NORMAL_VARIANCE', 'DOUBT', 'LEVELS',
-           'NORMAL_SCORES', 'noise_ratio', 'surroundings', 'towering', 'few_values_hold_most', 'mirrored_share',
-           'slope_at_end', 'image_weights', 'stretch', 'misfit']
+           'NORMAL_SCORES', 'CALM', 'noise_ratio', 'surroundings', 'towering', 'few_values_hold_most', 'mirrored_share',
+           'slope_at_end', 'image_weights', 'stretch', 'misfit', 'calm_width']
 
 # %% ../../nbs/07_real_data.ipynb #417d7d63
 import numpy as np
@@ -55,7 +55,7 @@ def mirrored_share(spill: float, n: float) -> float:
 TILTS = np.linspace(-1, 4, 51)
 MEAN_DISTANCES = TILTS + normal_pdf(TILTS) / ndtr(TILTS)
 HALF_NORMAL_VARIANCE = 1 - 2 / np.pi
-DOUBT = 2.0
+DOUBT = 1.0
 
 
 def slope_at_end(distances: Array, rows: Array, window: float) -> float:
@@ -86,3 +86,12 @@ def misfit(quantiles: Array) -> Array:
     centred = quantiles - quantiles.mean(axis=-1, keepdims=True)
     unexplained: Array = 1 - (centred @ NORMAL_SCORES) ** 2 / np.vecdot(centred, centred)
     return unexplained
+
+# %% ../../nbs/07_real_data.ipynb #9dafb2fd
+CALM = 0.19
+
+
+def calm_width(quantiles: Array, n: float) -> float:
+    "The narrowest bandwidth at which noise does not swamp the curve of `n` rows with these quantiles."
+    breadth = len(quantiles) * np.exp(np.log(np.maximum(np.diff(quantiles), 1e-300)).mean())
+    return float(CALM * breadth * n ** (-1 / 3))

@@ -25,6 +25,7 @@ from ..data.times import SECONDS_IN, Variable
 from kdenb.density.bandwidth.selection import (
     BandwidthChoice,
     auto_width,
+    calmed,
     choose_bandwidth,
     split_factor,
     unrolled,
@@ -92,7 +93,7 @@ def in_data_units(summary: Summary) -> Summary:
     )
 
 
-CLEAR_GAIN = 0.3
+CLEAR_GAIN = 0.2
 
 
 def choose_axis(recording: Recording, ends: Domain) -> tuple[Transform, float]:
@@ -169,6 +170,7 @@ def smooth_part(
     summary, (values, rows) = recording.summary, recording.rest
     if not len(values):
         values, rows = summary.values, np.ones(len(summary.values))
+        width = max(width, float(np.ptp(axis.forward(values))) / 4)
     curve = replace(bumps_on(settings, axis.forward(values), rows, width), transform=axis)
     if settings.period:
         return curve
@@ -222,7 +224,7 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
     if settings.period:  # a spread is measured on the turn that is centred on the data
         measured = read_recording(*unrolled(summary, settings.domain), resolution)
     axis, auto = axis_and_width(settings, measured)
-    (width, note), unit = apply_setting(settings, recording, axis, auto)
+    (width, note), unit = apply_setting(settings, recording, axis, calmed(auto, measured, axis))
     n, others = summary.n, len(recording.rest[0])
     shares = recording.shares if others else recording.shares * n / (n + 1)
     step = recording.rounding or measured.units[1] / n

@@ -98,7 +98,8 @@ def check_settings(settings: KDESettings) -> None:
     get_kernel(settings.kernel)
     check_choice("transform", settings.transform, [None, "log"])
     check_choice("method", settings.method, ["auto", "exact", "binned"])
-    check_choice("textbook", settings.textbook, [None, True, False])
+    if not isinstance(settings.textbook, bool | np.bool_ | None):
+        raise ValueError(f"textbook must be True, False or None, but got {settings.textbook!r}.")
     if settings.resolution != "auto":
         check_positive("resolution, if not 'auto',", settings.resolution, or_zero=True)
     if settings.transform and settings.bounds[1] <= 0:
