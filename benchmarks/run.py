@@ -7,7 +7,8 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"run", "measure"})
+FILES = {path.stem for path in Path(__file__).parent.glob("*.py")} - {"run", "measure"}
+NAMES = sorted(name for name in FILES if not name.startswith("coverage_"))  # parts of one table
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
