@@ -34,6 +34,7 @@ def questions():
         "KDE() of skewed values": lambda: KDE().fit(skewed).pdf(x),
         "KDE() of rounded values and zeros": lambda: KDE().fit(recorded).cdf(x),
         "KDE.band": lambda: KDE(0.3).fit(eruptions).band(x),
+        "compare": lambda: kdenb.compare(skewed, recorded).statistic,
         "Histogram()": lambda: Histogram().fit(eruptions).pdf(x),
         "NaiveBayes()": lambda: chances(NaiveBayes()),
         "NaiveBayes('gaussian')": lambda: chances(NaiveBayes("gaussian"), plane, crossed),
