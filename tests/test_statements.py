@@ -144,7 +144,7 @@ def test_a_known_density_answers_the_same_questions():
     assert bell.sf(40) == pytest.approx(stats.norm(3, 2).sf(40), abs=0)
 
 
-@pytest.mark.parametrize("model", [KDE(), KDE(resolution=0), KDE(0.5), KDE("scott")], ids=repr)
+@pytest.mark.parametrize("model", [KDE(), KDE(0.5), KDE("scott", resolution=0)], ids=repr)
 def test_a_band_on_counts_is_as_wide_as_resampling_says(model, rng):
     x = rng.geometric(0.35, 5000)
     low, high = model.fit(x).band(2)

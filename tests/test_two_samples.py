@@ -91,5 +91,7 @@ def test_dates_give_regions_of_dates_and_a_plot(rng):
 def test_bad_samples_are_named():
     with pytest.raises(ValueError, match="a holds plain numbers, but b holds durations"):
         compare([1, 2], pd.to_timedelta([1, 2], "s"))
-    with pytest.warns(UserWarning, match="Skipped 1 missing"):
+    with pytest.raises(ValueError, match="b is empty"):
+        compare([1, 2], [])
+    with pytest.warns(UserWarning, match="Skipped 1 missing .* in a"):
         assert compare([1, 2, np.nan], [1, 2]).p_value == 1

@@ -56,8 +56,8 @@ class SkippedGaps(str):
 
     rows: int
 
-    def __new__(cls, rows: int) -> "SkippedGaps":
-        message = super().__new__(cls, f"Skipped {rows} missing value(s) (NaN) in x.")
+    def __new__(cls, rows: int, name: str = "x") -> "SkippedGaps":
+        message = super().__new__(cls, f"Skipped {rows} missing value(s) (NaN) in {name}.")
         message.rows = rows
         return message
 
@@ -206,12 +206,12 @@ def as_floats(values: Any, name: str = "x") -> Array:
     return array
 
 # %% ../../nbs/src/data/checks.ipynb #fd199fbb
-def as_sample(x: Any) -> Array:
+def as_sample(x: Any, name: str = "x") -> Array:
     "One column of numbers, with shape (n,)."
     array = as_floats(x)
     if array.ndim > 2 or (array.ndim == 2 and array.shape[1] != 1):
         raise ValueError(
-            f"x must be one column, of shape (n,) or (n, 1), but has shape {array.shape}. "
+            f"{name} must be one column, of shape (n,) or (n, 1), but has shape {array.shape}. "
             "Fit one density for each of its columns."
         )
     return array.reshape(-1)

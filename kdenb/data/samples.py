@@ -16,7 +16,9 @@ from .times import Variable, on_wall_clock, read_values
 from .weights import Weighing, weigh
 
 # %% ../../nbs/src/data/samples.ipynb #1067f92f
-def usable_values(x: Array, weights: Array | None, batch: bool) -> tuple[Array, Array | None]:
+def usable_values(
+    x: Array, weights: Array | None, batch: bool, name: str = "x"
+) -> tuple[Array, Array | None]:
     "Finite values and their positive weights. Only a `batch` may be empty."
     with np.errstate(all="ignore"):
         if weights is None and len(x) and np.isfinite(np.einsum("i->", x)):
@@ -24,11 +26,13 @@ def usable_values(x: Array, weights: Array | None, batch: bool) -> tuple[Array, 
     values, weights, gaps = drop_gaps(x, weights)
     if not len(values) and not batch:
         cause = "is empty" if not len(x) else "holds only NaN, or rows of zero weight"
-        raise ValueError(f"There are no values to fit: x {cause}.")
+        raise ValueError(f"There are no values to fit: {name} {cause}.")
     if count := np.isinf(values).sum():
-        raise ValueError(f"x holds infinity in {count} row(s). Remove them, or set them to NaN.")
+        raise ValueError(
+            f"{name} holds infinity in {count} row(s). Remove them, or set them to NaN."
+        )
     if gaps:
-        warn(SkippedGaps(gaps))
+        warn(SkippedGaps(gaps, name))
     return values, weights
 
 # %% ../../nbs/src/data/samples.ipynb #7b8d42b1
@@ -48,12 +52,13 @@ def read_sample(
     batch: bool = False,
     on_cycle: bool = False,
     like: Variable | None = None,
+    name: str = "x",
 ) -> Sample:
     "One column of numbers, dates or durations. Only a `batch` may be empty."
-    floats, variable = (like.to_floats(x), like) if like else read_values(x)
+    floats, variable = (like.to_floats(x), like) if like else read_values(x, name)
     if on_cycle and variable.kind == "date" and not like:
         floats, variable = on_wall_clock(floats, variable), replace(variable, wall_clock=True)
-    floats = as_sample(floats)
-    values, weights = usable_values(floats, as_weights(sample_weight, len(floats)), batch)
+    floats = as_sample(floats, name)
+    values, weights = usable_values(floats, as_weights(sample_weight, len(floats)), batch, name)
     weights, weighing = weigh(weights, len(values))
     return Sample(values, weights, variable, weighing)

@@ -16,11 +16,12 @@ from sklearn.base import clone
 
 from ..base import check_same_settings
 from ..core.summary import Summary
-from ..data.checks import Array, Bounds, check_bounds, is_dask
+from ..data.checks import Array, Bounds, check_bounds, check_positive, is_dask
+from ..data.samples import read_sample
 from ..data.times import Variable, in_seconds
 from ..data.weights import Weighing
 from .bandwidth.selection import Bandwidth, BandwidthChoice
-from .base import NUMBERS, Density, check_share, read_floats, read_weighed
+from .base import NUMBERS, Density, check_share
 from .curve.band import confidence_band
 from .default_curve import Estimate, at_bandwidth, textbook_estimate
 from .description import describe
@@ -32,11 +33,13 @@ from .state import KDEState, combine, fit_state, warn_of_choice
 def fit_batch(model: "KDE", x: Any, sample_weight: Any, before: KDEState | None = None) -> KDEState:
     "The state for one set of data. It is a batch of a stream if there is a state `before` it."
     settings, earlier = model._settings(), before.summary if before and before.summary.n else None
-    if before and earlier:
-        floats, variable = before.variable.to_floats(x), before.variable
-    else:
-        floats, variable = read_floats(x, on_cycle=settings.period is not None)
-    values, weights, weighing = read_weighed(floats, sample_weight, batch=before is not None)
+    values, weights, variable, weighing = read_sample(
+        x,
+        sample_weight,
+        batch=before is not None,
+        on_cycle=settings.period is not None,
+        like=before.variable if before and earlier else None,
+    )
     if len(values) and not earlier:
         check_kinds(dict(vars(model)), variable)
     state = fit_state(settings, values, weights, variable, earlier)
@@ -162,15 +165,18 @@ class KDE(KernelEstimator):
         model._state = replace(state, settings=settings, chosen=[fit])
         return model
 
-    def band(self, x: Any, level: float = 0.95) -> tuple[Array, Array]:
-        """A pointwise confidence interval at each of `x`, as `(low, high)`.
+    def band(
+        self, x: Any, level: float = 0.95, *, simultaneous: bool = False, ess: float | None = None
+    ) -> tuple[Array, Array]:
+        """A confidence interval for `pdf` at each of `x`, as `(low, high)`.
 
         It covers the true density *as blurred by the kernel*, so it shows noise and not bias.
-        Copied rows, as in MCMC output, count once.
+        Each interval holds on its own, or with `simultaneous`, all hold at once. If the rows are
+        not independent, as in a Markov chain, give their effective sample size as `ess`.
         """
         level, state = check_share("level", level), self._fitted
-        n = state.summary.n / state.fit.copies
-        return confidence_band(state.shape.smooth, state.variable.to_floats(x), n, level)
+        n = state.summary.n if ess is None else check_positive("ess", ess)
+        return confidence_band(state.shape, state.variable.to_floats(x), n, level, simultaneous)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         "Accept a pipeline's choice of output. A density transforms nothing, so nothing changes."

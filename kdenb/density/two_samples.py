@@ -14,8 +14,8 @@ import numpy as np
 
 from ..core.summary import exact_summary
 from ..data.checks import Array, Seed, generator
+from ..data.samples import read_sample
 from ..data.times import Variable, quote
-from .base import read_variable
 from .uncertainty import two_sample_test
 
 if TYPE_CHECKING:
@@ -145,9 +145,8 @@ def describe(result: Comparison) -> str:
 # %% ../../nbs/src/density/two_samples.ipynb #5ac848d3
 def read_both(a: Any, b: Any) -> tuple[dict[str, Array], Variable]:
     "The two samples as sorted floats under their names, and what the floats stand for."
-    (first, _, one), (second, _, other) = (
-        read_variable(x, None) for name, x in (("a", a), ("b", b))
-    )
+    first, _, one, _ = read_sample(a, name="a")
+    second, _, other, _ = read_sample(b, name="b")
     if one.description != other.description:
         raise ValueError(
             f"a holds {one.description}, but b holds {other.description}. Convert one of them."

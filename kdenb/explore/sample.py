@@ -17,8 +17,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from .. import datasets
 from ..core.spread import bulk
 from ..data.checks import Array, as_sample, collecting_warnings, listing, warn
+from ..data.samples import read_sample
 from ..data.tables import Table, read_table
-from ..density.base import read_sample
 from ..density.kde import KDE
 from .code_line import Argument, one_column
 from .controls import menu

@@ -12,5 +12,5 @@ from ..density.histogram import BinCounts, Histogram
 from .schema import estimator, record
 
 # %% ../../nbs/src/persist/histogram.ipynb #5e10b6e6
-estimator(Histogram, "bins origin", BinCounts, lambda state: state.shape.logpdf(np.zeros(1)))
-record("BinCounts", BinCounts, "edges counts variable")
+estimator(Histogram, "bins origin", BinCounts, lambda state: state.curve.cdf(state.edges[:1]))
+record("BinCounts", BinCounts, "edges counts variable piles pile_counts ends step copies")

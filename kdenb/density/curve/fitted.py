@@ -28,7 +28,8 @@ class FittedCurve:
 
     @property
     def smooth_share(self) -> float:
-        return max(1 - float(self.shares.sum()), 1e-300)
+        rest = 1 - float(self.shares.sum())
+        return rest if rest > 1e-14 else 1e-300  # less is the rounding error of a sum that is 1
 
     @property
     def cycle(self) -> tuple[float, float] | None:
@@ -91,13 +92,6 @@ class FittedCurve:
     def view(self) -> tuple[float, float]:
         ends = [*self.smooth.view(), *self.values]
         return float(min(ends)), float(max(ends))
-
-    def modes(self) -> Array:
-        peaks = np.append(self.values, self.smooth.modes())
-        return peaks[np.argsort(-self.logpdf(peaks).round(9), kind="stable")]
-
-    def hdi(self, mass: float) -> Array:
-        return self.smooth.hdi(mass)
 
 
 def quantiles_with_masses(curve: FittedCurve, q: Array) -> Array:

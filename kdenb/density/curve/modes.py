@@ -17,7 +17,7 @@ from ...core.kernels import normal_pdf
 from ...core.recording import read_recording
 from ...core.summary import exact_summary
 from ...data.checks import Array, Seed, check_count, generator
-from ..base import read_variable
+from ...data.samples import read_sample
 from ..uncertainty import permutation_p_value
 
 # %% ../../../nbs/src/density/curve/modes.ipynb #2749c274
@@ -80,7 +80,7 @@ def mode_test(
     shallow peak. `critical_bandwidth` is the least at which a Gaussian KDE has only so many peaks.
     """
     modes, count = check_count("modes", modes), check_count("n_resamples", n_resamples)
-    (sample, _, variable), rng = read_variable(x, None), generator(random_state)
+    (sample, _, variable, _), rng = read_sample(x), generator(random_state)
     summary = exact_summary(sample).merged
     if len(summary.values) <= modes:
         return ModeTest(variable.span(0), 1.0)

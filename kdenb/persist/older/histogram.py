@@ -14,7 +14,8 @@ from ...core.spread import spread
 from ...core.summary import Summary
 from ...data.checks import Array
 from ...density.bins import bin_width
-from ...density.histogram import BinCounts, Histogram, even_edges
+from ...density.edges import even_edges
+from ...density.histogram import BinCounts, Histogram
 from .densities import resolution
 from .formats import unchanged
 
