@@ -70,7 +70,7 @@ class BinCounts:
 
     @cached_property
     def curve(self) -> FittedCurve:
-        steps = Steps(self.edges.clip(*self.ends), self.rest) if self.rest.any() else self.bars
+        steps = Steps(self.edges.clip(*self.ends), self.rest if self.rest.any() else self.counts)
         shares = self.pile_counts / self.counts.sum()
         return FittedCurve(cast(Any, steps), self.piles, shares, self.step)
 
