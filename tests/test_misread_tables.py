@@ -91,6 +91,7 @@ DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(X.mass // 10, "D")
         (X["size"].astype(str), X["size"]),
         (X.mass.astype(str).where(X.index > 0, "?"), X.mass.where(X.index > 0)),
         ((X.mass % 3).astype(str).where(X.index > 9, "?"), (X.mass % 3).where(X.index > 9)),
+        (X["size"].astype(str).where(X.index > 200, "unknown"), X["size"].where(X.index > 200)),
         (DAYS.dt.strftime("%Y-%m-%d"), DAYS),
         (DAYS.dt.strftime("%Y-%m-%dT%H:%M:%S"), DAYS),
         (DAYS.dt.strftime("%m/%d/%Y"), DAYS),
@@ -123,6 +124,7 @@ CODES = RNG.integers(15, size=N) + 15 * LABEL
         [f"{1000 + c} A{'BCDEFG'[c % 6]}" for c in CODES],
         [f"{c}{'ABCDEF'[c % 6]}" for c in CODES],
         [f"{10 * c}-{10 * c + 9}" for c in CODES],
+        [["X", "Y", *map(str, range(1, 29))][c] for c in CODES],
         [f"10.0.{c}.1" for c in CODES],
         [f"555-01{c:02}" for c in CODES],
         [["2", "4", "more"][c // 10] for c in CODES],
@@ -166,7 +168,7 @@ def test_a_harmless_identifier_or_a_real_count_is_accepted():
 
 @pytest.mark.parametrize("make", [NaiveBayes, NaiveBayesCV, SemiNaiveBayes])
 def test_spellings_of_a_level_are_one_level(make):
-    styles = [str, str, str.title, str.upper, "{} ".format, "\xa0{}".format]
+    styles = [str, str, str.title, str.upper, "{} ".format, "\xa0{}.".format]
     untidy = X.assign(sex=[styles[i % 6](sex) for i, sex in enumerate(X.sex)])
     expected, model = make().fit(X, Y).predict_proba(X), make().fit(untidy, Y)
     assert_allclose(model.predict_proba(untidy), expected)

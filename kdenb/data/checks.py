@@ -202,7 +202,7 @@ def as_floats(values: Any, name: str = "x") -> Array:
             array = np.reshape(cells, array.shape)
         array = array.astype(float, copy=False)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold real numbers ({error}). Convert it first.") from None
+        raise ValueError(f"{name} must hold real numbers ({error}).") from None
     return array
 
 # %% ../../nbs/src/data/checks.ipynb #fd199fbb

@@ -85,8 +85,8 @@ def read_labels(y: Any) -> tuple[Array, Array]:
         gaps = np.flatnonzero(codes < 0)
         raise ValueError(
             f"y has {len(gaps)} missing label(s) (NaN, None or blank), the first in row {gaps[0]}. "
-            "Drop those rows. In a file, look for empty rows, titles, totals or a trailing "
-            "separator."
+            "Drop those rows. In a file, look for empty rows, a title, a row of units, totals or "
+            "a trailing separator."
         )
     if classes.dtype.kind == "f" and len(
         odd := classes[np.isinf(classes) | (classes != np.floor(classes))]

@@ -59,7 +59,7 @@ def as_seen(level: Any) -> str:
     "A level's text, without the differences that a reader cannot see."
     text = str(level)
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
+        text = unicodedata.normalize("NFKC", text).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(text.split())
 
 
@@ -78,7 +78,7 @@ def spelling(level: Any, shortest: int = SHORTEST_WORD) -> str:
     "A key that is equal for the ordinary ways to type one word."
     text = as_seen(level)
     ordinary = text.isupper() or text.istitle() or text[1:].islower()
-    return text.lower() if ordinary and len(text) >= shortest else text
+    return text.lower().rstrip(".") or text if ordinary and len(text) >= shortest else text
 
 
 def one_spelling(counts: Counts) -> Renaming:
@@ -121,7 +121,7 @@ def rare_as_one(counts: Counts) -> Renaming:
 # %% ../../nbs/src/data/levels.ipynb #91bbd930
 def loosely(level: Any) -> Any:
     "A key that ignores capitals, and whether a number is written as text."
-    text = as_seen(level).casefold()
+    text = as_seen(level).casefold().rstrip(".")
     if text[-1:].isdigit():
         with suppress(ArithmeticError):
             return number if (number := Decimal(text)).is_finite() else text

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['NUMBER', 'DAY', 'MONTH', 'DATE', 'GAP_MARKS', 'FEW_LEVELS', 'FEW_UNITS', 'SHORTEST_POSTCODE', 'STRAY_SHARE',
-           'HEADER_SHARE', 'NO_HEADING', 'NUMBERING', 'units_of', 'are_codes', 'remedy_for', 'check_text', 'odd_levels',
-           'check_classes', 'check_headings', 'check_header_rows', 'check_table', 'sorts_the_labels',
-           'check_row_numbers']
+           'HEADER_SHARE', 'NO_HEADING', 'NUMBERING', 'units_of', 'are_codes', 'remedy_for', 'check_dates', 'if_codes',
+           'are_strays', 'check_numbers', 'odd_levels', 'check_classes', 'check_headings', 'check_header_rows',
+           'check_table', 'sorts_the_labels', 'check_row_numbers']
 
 # %% ../../nbs/src/data/suspects.ipynb #cdc6cf6e
 import re
@@ -63,6 +63,8 @@ def are_codes(numbers: list[str], others: list[Any], counts: Counts) -> bool:
     if not all(text.isdigit() for text in numbers):
         return False
     widths = set(map(len, numbers))
+    if sum(bool(re.fullmatch(r"[A-Z]\w?", str(level))) for level in others) > 1:
+        return True
     if any(text[0] == "0" and len(text) > 1 for text in numbers):
         return True
     if others:
@@ -88,43 +90,53 @@ def remedy_for(numbers: list[str], others: list[Any], column: str) -> str:
     return f"{gaps}To convert it here, use pd.to_numeric({column}, errors='coerce').{ambiguous}"
 
 # %% ../../nbs/src/data/suspects.ipynb #fd78846e
+def check_dates(counts: Counts, name: Any) -> None:
+    "Raise if a text column with these counts holds dates."
+    dates = [level for level in counts if DATE.fullmatch(str(level))]
+    if len(dates) > max(FEW_LEVELS, len(counts) / 2):
+        raise ValueError(
+            f"Column {name!r} holds dates as text, such as {str(dates[0])!r}. Convert it with "
+            f"pd.to_datetime(X[{name!r}]), giving format= if the day comes first, or read the file "
+            f"with parse_dates=[{name!r}] (try_parse_dates=True in Polars). {if_codes(name)}"
+        )
+
+
+def if_codes(name: Any) -> str:
+    return f"If they are codes, say so with X[{name!r}].astype('category')."
+
+# %% ../../nbs/src/data/suspects.ipynb #dd8a82d7
 STRAY_SHARE = 0.01
 
 
-def check_text(counts: Counts, name: Any) -> None:
-    "Raise if a text column with these counts holds dates or numbers."
-    marks = [level for level in counts if str(level).strip().casefold() in GAP_MARKS]
-    rows = sum(counts.values()) - sum(counts[level] for level in marks)
-    column = f"X[{name!r}]"
-    escape = f"If they are codes, say so with {column}.astype('category')."
-    dates = [level for level in counts if DATE.fullmatch(str(level))]
-    if len(dates) > FEW_LEVELS and sum(counts[level] for level in dates) > rows / 2:
-        raise ValueError(
-            f"Column {name!r} holds dates as text, such as {str(dates[0])!r}. Convert it with "
-            f"pd.to_datetime({column}), giving format= if the day comes first, or read the file "
-            f"with parse_dates=[{name!r}] (try_parse_dates=True in Polars). {escape}"
-        )
+def are_strays(others: list[Any], counts: Counts) -> bool:
+    "Whether the levels that are not numbers are all marks for gaps, or words in very few rows."
+    words = [level for level in others if str(level).strip().casefold() not in GAP_MARKS]
+    rare = sum(counts[word] for word in words) <= STRAY_SHARE * sum(counts.values())
+    return bool(others) and rare and not any(NUMBER.fullmatch(str(word)) for word in words)
+
+
+def check_numbers(counts: Counts, name: Any) -> None:
+    "Raise if a text column with these counts holds numbers."
     numbers = [level for level in counts if NUMBER.fullmatch(str(level))]
-    plain = [level for level in numbers if not isinstance(loosely(level), str)]
-    numbers = numbers if len(numbers) > FEW_LEVELS else plain
-    held = sum(counts[level] for level in numbers)
-    if not numbers or held <= rows / 2:
+    if not (many := len(numbers) > FEW_LEVELS):
+        numbers = [level for level in numbers if not isinstance(loosely(level), str)]
+    others, texts = counts.keys() - set(numbers), [str(level) for level in numbers]
+    if len(numbers) < 2 or are_codes(texts, list(others), counts):
         return
-    others, texts = in_order(list(counts.keys() - set(numbers))), [str(level) for level in numbers]
-    words = bool(others) and not any(NUMBER.fullmatch(str(level)) for level in others)
-    stray = words and rows - held <= STRAY_SHARE * rows
-    if (len(numbers) > FEW_LEVELS or stray) and not are_codes(texts, others, counts):
-        beside = f", beside {listing(others, 3)}" if others else ""
+    if many or are_strays(list(others), counts):
+        strays = in_order(list(others))
         raise ValueError(
-            f"Column {name!r} holds numbers as text, such as {max(texts, key=len)!r}{beside}. "
-            f"{remedy_for(texts, others, column)} {escape}"
+            f"Column {name!r} holds numbers as text, such as {max(texts, key=len)!r}"
+            + (f", beside {listing(strays, 3)}. " if strays else ". ")
+            + f"{remedy_for(texts, strays, f'X[{name!r}]')} {if_codes(name)}"
         )
 
 # %% ../../nbs/src/data/suspects.ipynb #84c0da8f
 def odd_levels(counts: Counts, name: Any, typed: bool = False) -> Iterator[tuple[str, str]]:
     "Check a column of categories, and yield warnings about it. One `typed` so may hold numbers."
     if not typed:
-        check_text(counts, name)
+        check_dates(counts, name)
+        check_numbers(counts, name)
     kept = add_counts(counts, renaming=rare_as_one(counts))
     if list(kept) == [RARE]:
         found = f"Column {name!r} has a different value in nearly every row, like an identifier"
@@ -136,7 +148,7 @@ def odd_levels(counts: Counts, name: Any, typed: bool = False) -> Iterator[tuple
 # %% ../../nbs/src/data/suspects.ipynb #ad66d045
 def check_classes(classes: Sequence[Any]) -> None:
     "Raise if one class has several spellings, or is a mark for a gap."
-    if twins := alike(classes, lambda label: spelling(label).rstrip(".") or label):
+    if twins := alike(classes, spelling):
         raise ValueError(
             f"y has the labels {listing(twins[0])}, which differ only in how they are typed. Make "
             "them one, as with y.astype(str).str.strip(' .').str.lower(), or give them distinct names."

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from .checks import Array, is_dask, is_too_large, listing, plain_array, warn
-from .columns import MEASURES, Column, from_array, read_column
+from .columns import MEASURES, Column, from_array, not_numbers, read_column
 from .times import Variable, as_floats_of
 
 # %% ../../nbs/src/data/tables.ipynb #9d611520
@@ -124,10 +124,11 @@ class Table:
     def amounts(self, j: int, like: Variable | None = None) -> tuple[Array, Variable]:
         "Column `j` as floats, and what they stand for. `like` is the kind that they must be."
         column, what = self.column(j), f"Column {self.name(j)!r}"
-        if words := [level for level in column.levels or [] if not isinstance(level, int | float)]:
+        if words := not_numbers(column):
             raise ValueError(
                 f"{what} holds values such as {words[0]!r}, and a density needs numbers, dates or "
-                "durations. Convert it or leave it out, or fit one density for each group."
+                "durations. Convert it with pd.to_numeric(column, errors='coerce') or "
+                "pd.to_datetime(column), or leave it out, or fit one density for each group."
             )
         if like:
             return as_floats_of(like, column.floats(), column.variable, what), like

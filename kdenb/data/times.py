@@ -250,7 +250,10 @@ def read_numbers(x: Any, name: str) -> Array:
     try:
         return as_floats(x, name)
     except ValueError as error:
-        advice = "Dates written as text need np.datetime64 or pd.to_datetime."
+        advice = (
+            "Convert it with pd.to_numeric(column, errors='coerce'), which makes gaps of any words, "
+            "or with pd.to_datetime(column) if it holds dates."
+        )
         raise ValueError(f"{error} {advice}") from None
 
 # %% ../../nbs/src/data/times.ipynb #fa9d09d3
@@ -262,10 +265,10 @@ def read_values(x: Any, name: str = "x") -> tuple[Array, Variable]:
     if isinstance(x, np.ndarray) and x.dtype.kind in "fiu":  # the usual case, kept quick
         return as_floats(x, name), Variable()
     series = as_series(x)
-    floats, variable = read_times(x, series, name) or (read_numbers(x, name), Variable())
-    if series is not None and series.name not in (None, ""):
-        variable = replace(variable, name=str(series.name))
-    return floats, variable
+    own = None if series is None or series.name in (None, "") else str(series.name)
+    what = name if own is None else f"{name}, the column {own[:60]!r},"
+    floats, variable = read_times(x, series, what) or (read_numbers(x, what), Variable())
+    return floats, replace(variable, name=own)
 
 # %% ../../nbs/src/data/times.ipynb #8af272e2
 def on_wall_clock(seconds: Array, variable: Variable) -> Array:
