@@ -107,7 +107,7 @@ def test_settings_are_times_too(kind, tmp_path):
     for ours, theirs in [
         (KDE(DAY, bounds=(start, data.max())), KDE(86_400, bounds=(0, SECONDS.max()))),
         (KDE(np.timedelta64(36, "h")), KDE(129_600)),
-        (KDE(resolution=dt.timedelta(days=20)), KDE(resolution=20 * 86_400)),
+        (KDE("isj", resolution=dt.timedelta(days=20)), KDE("isj", resolution=20 * 86_400)),
         (AdaptiveKDE(bounds=(start, None)), AdaptiveKDE(bounds=(0, None))),
         (Histogram(pd.Index([start + 7 * DAY * k for k in range(15)])), Histogram(weeks)),
         (Histogram(7 * DAY, origin=start), Histogram(weeks)),
@@ -120,7 +120,7 @@ def test_settings_are_times_too(kind, tmp_path):
 
 def test_widths_come_back_as_durations():
     model = KDE().fit(DATES)
-    assert_allclose(KDE(model.bandwidth_).fit(DATES).pdf(DATES), model.pdf(DATES))
+    assert_allclose(KDE(model.bandwidth_, textbook=False).fit(DATES).pdf(DATES), model.pdf(DATES))
     assert AdaptiveKDE().fit(DATES).bandwidth_ == model.bandwidth_
     assert Histogram(5).fit(DATES).edges_[0] == DATES.min()
     assert DAY < mode_test(DATES, n_resamples=3).critical_bandwidth < 9 * DAY
@@ -184,7 +184,7 @@ def test_a_classifier_takes_times_as_settings():
         (lambda: KDE().fit(SECONDS).pdf(START), "x holds dates.*plain numbers"),
         (lambda: KDE().fit(ZONED).pdf(DATES), "without a time zone.*Europe/Paris"),
         (lambda: KDE().fit(DATES).band(ZONED), "dates with a time zone"),
-        (lambda: KDE().fit(DATES).pdf("2024-03-05"), "np.datetime64"),
+        (lambda: KDE().fit(DATES).pdf("2024-03-05"), "pd.to_datetime"),
         (lambda: KDE(7).fit(DATES), "bandwidth holds plain numbers"),
         (lambda: KDE(DAY).fit(SECONDS), "bandwidth holds durations"),
         (lambda: KDE(START).fit(DATES), "bandwidth holds dates"),
