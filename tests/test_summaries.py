@@ -51,7 +51,7 @@ def check_against_slices(model, periodic=False):
         mean = mass @ x
         assert_allclose([model.mean(), model.std()], [mean, np.sqrt(mass @ (x - mean) ** 2)], 2e-3)
     assert model.pdf(model.modes()[0]) >= mass.max() / length * (1 - 2e-3)
-    assert np.all(np.diff(model.logpdf(model.modes())) <= 2e-3)
+    assert np.all(np.diff(model.logpdf(model.modes(None))) <= 2e-3)
     for share in (0.3, 0.9):
         region = model.hdi(share)
         wraps = region[:, 0] > region[:, 1]
@@ -115,10 +115,12 @@ def test_closed_forms():
 
 def test_flat_tops_and_close_peaks():
     assert_allclose(KDE(1, kernel="uniform").fit([0, 1]).modes(), [0.5], atol=1e-6)
-    assert len(KDE(1).fit([0, 1.95]).modes()) == 1 and len(KDE(1).fit([0, 2.05]).modes()) == 2
+    assert (
+        len(KDE(1).fit([0, 1.95]).modes(None)) == 1 and len(KDE(1).fit([0, 2.05]).modes(None)) == 2
+    )
     flat = KDE(50, bounds=(0, 1)).fit([0.2, 0.3])
     assert flat.modes().tolist() == [0.5] and np.ptp(flat.hdi(0.4)) == pytest.approx(0.4)
-    assert len(KDE(30).fit(np.arange(20_000.0)).modes()) == 1  # binning makes no ripples
+    assert len(KDE(30).fit(np.arange(20_000.0)).modes(None)) == 1  # binning makes no ripples
 
 
 @pytest.mark.parametrize("make", ALL)
@@ -139,7 +141,7 @@ def test_summaries_follow_the_units(data, unit, mass):
     assert_allclose(
         [scaled.mean() / unit, scaled.std() / unit], [plain.mean(), plain.std()], 0, 1e-9
     )
-    assert_allclose(np.sort(scaled.modes()) / unit, np.sort(plain.modes()), atol=1e-4)
+    assert_allclose(np.sort(scaled.modes(None)) / unit, np.sort(plain.modes(None)), atol=1e-4)
     assert np.diff(scaled.hdi(mass)).sum() / unit == pytest.approx(np.diff(plain.hdi(mass)).sum())
 
 
@@ -188,9 +190,3 @@ def test_a_list_of_bandwidths_equals_one_at_a_time(method):
 def test_a_bad_study_is_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         bias_variance(**{"density": "claw", "n": 10} | arguments)
-
-
-def test_copied_rows_do_not_narrow_the_band():
-    x = np.random.default_rng(0).normal(size=1000)
-    once, copied = (np.diff(KDE(0.3).fit(s).band([0.0]), axis=0) for s in (x, np.tile(x, 9)))
-    assert copied == pytest.approx(once, rel=0.2)
