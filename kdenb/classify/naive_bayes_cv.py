@@ -23,11 +23,12 @@ from .families.categorical import CATEGORICAL
 from .families.likelihood import Batch, Choices, Family
 from .model import Model, read_batch, require_rows
 from .plan import Plan, family_of, group_columns
+from .search.basis import make_design
 from .search.candidates import SILVERMAN, Contest, make_contests, screened
 from .search.clusters import design_effect
 from .search.contests import Outcome, Search, stacked
 from .search.copies import find_copies
-from .search.corrections import fit_corrections, make_design
+from .search.corrections import fit_corrections
 from kdenb.classify.search.folds import (
     Folds,
     Splits,
@@ -39,7 +40,7 @@ from kdenb.classify.search.folds import (
 )
 from .search.nested import choose_weights
 from .search.scoring import DRAW, beats, check_scoring, scores
-from .search.weights import WeightedModel, Weighting, make_weighting
+from .search.weights import WeightedModel, Weighting, effect_sizes, make_weighting
 from .tallies import Tallies, likelihoods, tally
 from ..data.checks import Array, Seed, as_weights, generator, is_dask
 from ..data.columns import MEASURES
@@ -139,12 +140,19 @@ def weigh(
         return None, np.zeros(folds.truth.shape)
     if not weighting:
         return None, stacked(outcomes, "evidence").sum(axis=0)
-    alone = [outcome for outcome in outcomes if not outcome.contest.block]
-    design = make_design(folds, {j: won.cycle for each in alone for j, won in each.chosen()})
-    weights = choose_weights(search, outcomes, folds, design.present)
-    corrections = fit_corrections(design, weights.logits, weights.offsets, folds, search.bar.update)
-    n_columns = folds.whole.table.n_columns
-    return make_weighting(outcomes, weights, corrections, n_columns), corrections.logits
+    truth, periods = folds.truth, {}
+    for outcome in (each for each in outcomes if not each.contest.block):
+        periods |= {j: winner.cycle for j, winner in outcome.chosen()}
+    columns = np.concatenate([each.contest.columns[: each.contest.size] for each in outcomes])
+    evidence = stacked(outcomes, "evidence").transpose(2, 0, 1)
+    sizes = effect_sizes(evidence, folds.weights, truth.sum(axis=1) / truth.sum())
+    design = make_design(folds, periods, dict(zip(columns.tolist(), sizes**2)))
+    weights, offsets, logits = choose_weights(search, outcomes, folds, design.present)
+    weighted = dict(zip(columns.tolist(), weights * sizes))
+    found = fit_corrections(design, logits, offsets, weighted, folds, search.bar.update)
+    return make_weighting(
+        outcomes, weights, found, truth, folds.whole.table.n_columns
+    ), found.logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #6310ad2d
 def priors_on_offer(priors: Any, batch: Batch) -> list[Array]:
@@ -217,6 +225,8 @@ def select(
     state = NaiveBayesCVState(
         tally(batch, plan), plan, alphas, prior, weighting, results, None, score
     )
+    if isinstance(state.model, WeightedModel):
+        state.model.centre_on(folds.scored)
     return state, folds, logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #7647bb98
@@ -231,7 +241,8 @@ class NaiveBayesCV(Classifier):
       are held out with it, whether they are repeated rows or a whole-number weight.
     - `scoring`: what chooses the candidates and the prior: `"neg_log_loss"`,
       `"neg_brier_score"`, `"accuracy"`, `"balanced_accuracy"` or another scikit-learn scorer.
-    - `weighting`: whether to fit a weight and a smooth correction for each column, by log loss.
+    - `weighting`: whether to fit a weight and a correction for each column, by log loss. A
+      correction is smooth, but for the steps, exact values and gaps that the rows show to matter.
       Without them the result is a plain naive Bayes model.
     - `priors`, `costs`: as for `NaiveBayes`. `priors="cv"` chooses class shares or uniform.
     - `verbose`: `"auto"` shows a progress bar once a fit has taken three seconds.

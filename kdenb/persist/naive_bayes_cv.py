@@ -11,7 +11,8 @@ from dataclasses import fields
 import numpy as np
 
 from ..classify.naive_bayes_cv import NaiveBayesCV, NaiveBayesCVState
-from ..classify.search.corrections import Harmonics, Indicators, Waves
+from ..classify.search.basis import Knots
+from ..classify.search.corrections import Correction
 from ..classify.search.weights import Weighting
 from ..data.tables import read_table
 from .schema import Fields, estimator, record
@@ -39,7 +40,11 @@ record(
     "tallies plan alphas prior weighting results choices best_score",
     search_fields,
 )
-record("Weighting", Weighting, "weights in_block features coefficients")
-record("Waves", Waves, "knots ranks line count constant")
-record("Harmonics", Harmonics, "length count constant")
-record("Indicators", Indicators, "levels shares constant")
+record("Weighting", Weighting, "weights in_block ends least shares mixing corrections means sizes")
+record(
+    "Correction",
+    Correction,
+    "places period values variances",
+    lambda kept: vars(kept.knots) | {"values": kept.values, "variances": kept.variances},
+    lambda places, period, **tables: Correction(Knots(places, period), **tables),
+)

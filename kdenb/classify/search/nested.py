@@ -4,18 +4,19 @@
 
 # %% auto #0
 __all__ = ['LEAST_ROWS_PER_COLUMN', 'LEAST_ROWS_PER_CLASS', 'LUCK_PER_COLUMN', 'LUCK_MARGIN', 'HARMLESS_GAIN_PER_ROW',
-           'TOP_COLUMNS', 'TRUST_PENALTY', 'STANDARD_ERRORS', 'too_few_rows', 'could_be_luck', 'ways_to_weight',
-           'outer_logits', 'nested_weights', 'choose_weights']
+           'TOP_COLUMNS', 'TRUST_PENALTY', 'too_few_rows', 'doubt_of', 'ways_to_weight', 'outer_logits',
+           'nested_weights', 'choose_weights']
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #2e2bd214
 from collections.abc import Sequence
 
 import numpy as np
 
+from .calibration import fit_weights
 from .contests import Outcome, Search, stacked
 from .folds import Folds
-from .scoring import DRAW, clearly_less, row_losses, support
-from .weights import Weights, fit_weights, free_weights
+from .scoring import DRAW, row_losses, support, z_score
+from .weights import Weights, free_weights
 from ...data.checks import Array
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #26296c57
@@ -30,12 +31,11 @@ def too_few_rows(truth: Array, n_columns: int) -> bool:
     return bool(truth.sum().round(6) < least)
 
 
-def could_be_luck(logits: Array, truth: Array, n_columns: int) -> bool:
-    "Whether the gain from these logits is within reach of chance, and large enough to matter."
+def doubt_of(logits: Array, truth: Array, n_columns: int) -> float:
+    "From 0 to 1: whether these logits' gain is within reach of chance, and large enough to matter."
     gain = truth.sum(axis=0) @ (row_losses(0 * logits, truth) - row_losses(logits, truth))
-    return bool(
-        HARMLESS_GAIN_PER_ROW * truth.sum() < gain < LUCK_PER_COLUMN * n_columns + LUCK_MARGIN
-    )
+    lucky, harmless = LUCK_PER_COLUMN * n_columns + LUCK_MARGIN, HARMLESS_GAIN_PER_ROW * truth.sum()
+    return float(np.clip(min(3 - 2 * gain / lucky, 2 * gain / harmless - 1), 0, 1))
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #5a1faf92
 TOP_COLUMNS = 4 ** np.arange(9)
@@ -67,7 +67,6 @@ def outer_logits(search: Search, folds: Folds, free: bool) -> Array:
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #c56f088c
 TRUST_PENALTY = 1.0
-STANDARD_ERRORS = 1.5
 
 
 def nested_weights(
@@ -85,7 +84,7 @@ def nested_weights(
     shares = support(np.where(distinct, losses, np.inf))
     logits = np.tensordot(shares, tempered, 1)
     ours, prior = row_losses(logits, truth), row_losses(0 * logits, truth)
-    believed = clearly_less(ours, prior, weights, STANDARD_ERRORS)
+    believed = np.clip(z_score(prior - ours, weights) - 1, 0, 1)
     return Weights(believed * (shares * trust) @ ways, np.zeros(len(truth)), believed * logits)
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #eee029e3
@@ -96,8 +95,11 @@ def choose_weights(
     evidence, truth = stacked(outcomes, "evidence"), folds.truth
     n_columns = int(np.count_nonzero(evidence.any(axis=(1, 2))))
     can_check = len(np.unique(folds.fewer().numbers)) > 1
-    if not (can_check and too_few_rows(truth, n_columns)):
-        found = free_weights(evidence, truth, present)
-        if not (can_check and could_be_luck(found.logits, truth, n_columns)):
-            return found
-    return nested_weights(search, outcomes, folds, free=bool(n_columns < truth.sum().round(6)))
+    free = bool(n_columns < truth.sum().round(6))
+    if can_check and too_few_rows(truth, n_columns):
+        return nested_weights(search, outcomes, folds, free)
+    found = free_weights(evidence, truth, present)
+    if not (doubt := can_check * doubt_of(found.logits, truth, n_columns)):
+        return found
+    checked = nested_weights(search, outcomes, folds, free)
+    return Weights(*(doubt * a + (1 - doubt) * b for a, b in zip(checked, found)))
