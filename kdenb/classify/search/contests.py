@@ -20,7 +20,7 @@ from ..families.likelihood import Family, Likelihood
 from .calibration import least_ratios, log_ratios
 from .candidates import Candidate, Contest
 from .folds import Folds, training_tallies
-from .scoring import beats, scores
+from .scoring import DRAW, beats, scores
 from ...data.checks import Array
 from ...data.tables import Table, blocks
 
@@ -40,9 +40,10 @@ def centred(logs: Array, axis: int, most_behind: float = MOST_BEHIND) -> Array:
 # %% ../../../nbs/src/classify/search/contests.ipynb #87dfad7c
 def limited(evidence: Array, least: Array, shares: Array) -> Array:
     "Evidence in which no class's log likelihood ratio is below the `least`, (columns, classes)."
-    ratios = np.maximum(log_ratios(evidence, shares), least[..., None])
-    ratios -= ratios.mean(axis=1, keepdims=True)
-    return ratios
+    short = least[..., None] - log_ratios(evidence, shares)
+    lift = np.maximum(short - DRAW, 0)  # rounding must not give a skipped cell a vote
+    lifted: Array = evidence + lift - lift.mean(axis=1, keepdims=True)
+    return lifted
 
 # %% ../../../nbs/src/classify/search/contests.ipynb #d729c3f2
 def base_family(candidate: Candidate) -> Family:
