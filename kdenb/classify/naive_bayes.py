@@ -72,7 +72,7 @@ class NaiveBayesState:
             prior = class_prior(self.priors, self.tallies.classes, self.tallies.class_weights)
         except ValueError as error:
             raise NotFittedError(str(error)) from None
-        self.warn_once(lattice_concerns(self.tallies, self.plan, lambda s: len(s.weights) > 0))
+        self.warn_once(lattice_concerns(self.tallies, self.plan, lambda s: len(s.exact.values) > 0))
         return Model(self.kept, self.plan, prior, self.parts)
 
     def __getstate__(self) -> dict[str, Any]:  # tables are large, and quick to make again

@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 
 from .families.categorical import CATEGORICAL, count_levels
-from .families.class_sample import ClassSample, NonparametricFamily
 from .families.likelihood import Batch, Choices, Family, Likelihood
+from .families.nonparametric import NonparametricFamily
 from .plan import COUNTING, Plan
+from ..core.summaries import Summaries
 from ..data.checks import Array
 from ..data.labels import class_places, unite_classes
 from ..data.levels import Counts, add_counts, one_spelling, rare_as_one
@@ -212,7 +213,7 @@ def likelihoods(
 
 # %% ../../nbs/src/classify/tallies.ipynb #2468ce94
 def lattice_concerns(
-    now: Tallies, plan: Plan, changed: Callable[[ClassSample], bool]
+    now: Tallies, plan: Plan, changed: Callable[[Summaries], bool]
 ) -> Iterator[tuple[str, str]]:
     "Warnings about lattices that have become too coarse, among the tallies that have `changed`."
     for family, columns, each in zip(plan.families, plan.columns, now.numeric):
@@ -241,5 +242,5 @@ def concerns(now: Tallies, before: Tallies | None, plan: Plan) -> Iterator[tuple
     if before is None or len(now.classes) > len(before.classes):
         check_classes(now.classes.tolist())
     if before:
-        earlier = {id(getattr(t, "summaries", None)) for each in before.numeric for t in each}
-        yield from lattice_concerns(now, plan, lambda samples: id(samples.summaries) not in earlier)
+        earlier = {id(getattr(t, "binned", None)) for each in before.numeric for t in each}
+        yield from lattice_concerns(now, plan, lambda tally: id(tally.binned) not in earlier)

@@ -18,10 +18,11 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from .bandwidths import class_bandwidths, warn_of_choices
-from .class_sample import ClassSample, NonparametricFamily, summarised
 from .likelihood import MIDPOINTS, Batch, Choices, Likelihood, reject
+from .nonparametric import NonparametricFamily
 from .split import split_columns
 from ...core.spread import value_at_share
+from ...core.summaries import Summaries, from_summaries
 from ...core.summary import Summary, exact_summary
 from ...core.ties import is_constant
 from ...data.checks import Array, collecting_warnings, is_number, warn
@@ -32,7 +33,7 @@ from ...density.kde import KDESettings, fitted_kde
 
 # %% ../../../nbs/src/classify/families/adapters.ipynb #bcec2673
 def class_summaries(
-    tallies: Sequence[ClassSample], j: int, log: bool
+    tallies: Sequence[Summaries], j: int, log: bool
 ) -> tuple[list[Summary], Summary]:
     "Each class's summary of column `j`, and the pooled one. `log` says that they hold logarithms."
     own = [sample.summary(j) for sample in tallies]
@@ -112,8 +113,8 @@ class EstimatorLikelihood(Likelihood):
 # %% ../../../nbs/src/classify/families/adapters.ipynb #99682394
 def spare_widths(own: Sequence[Summary]) -> Array:
     "A bandwidth for each class that serves even if the class does not vary."
-    split = split_columns([summarised([summary]) for summary in own], with_masses=False)
-    widths: Array = class_bandwidths(split, KDESettings("silverman"))[0]
+    split = split_columns([from_summaries([summary]) for summary in own], with_masses=False)
+    widths: Array = class_bandwidths(split, KDESettings("silverman"))[:, 0]
     return widths
 
 

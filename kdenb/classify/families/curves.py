@@ -97,7 +97,11 @@ class GuardedCurves(TextbookCurves):
         at_masses = np.abs(inside - ties.masses.T[:, j]) <= ties.tolerances.T[:, j]
         if len(at_masses):
             logs = with_masses(
-                logs, at_masses, self.split.counts[:, :, j], self.imagined[:, None, j], own
+                logs,
+                at_masses,
+                self.split.counts[:, :, j],
+                self.imagined[:, None, j],
+                0 if own is None else own,
             )
         if (beyond := inside != x).any():
             j = np.broadcast_to(j, x.shape)[beyond]
