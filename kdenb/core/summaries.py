@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .samples import Samples, add_samples, end_to_end, no_samples, one_sample
-from .summary import MOST_EXACT, Summary, exact_summary, has_ties, settle, summarise
+from .summary import MOST_EXACT, Summary, count_apart, has_ties, settle, summarise
 from ..data.checks import Array, drop_gaps
 
 # %% ../../nbs/src/core/summaries.ipynb #a1b071d9
@@ -40,9 +40,7 @@ class Summaries:
 
     def scaled(self, factor: float) -> "Summaries":
         "The summaries if every row weighed `factor` times as much."
-        binned = [
-            replace(s, counts=s.counts * factor, weights=s.weights * factor) for s in self.binned
-        ]
+        binned = [summary.scaled(factor) for summary in self.binned]
         return Summaries(replace(self.exact, weights=self.exact.weights * factor), binned)
 
     @property
@@ -109,18 +107,13 @@ def summarise_column(
     width: float = 0.0,
 ) -> Summary:
     "The summary of values that may have gaps."
-    (x, weights), counts = drop_gaps(x, weights)[:2], np.zeros(len(plan.piles))
-    for i, pile in enumerate(plan.piles):
-        rest = np.flatnonzero(x != pile)
-        counts[i] = len(x) - len(rest) if weights is None else weights[x == pile].sum()
-        x, weights = x.take(rest), None if weights is None else weights.take(rest)
-    piles = [exact_summary(plan.piles, counts)] if counts.any() else []
+    piles, x, weights = count_apart(*drop_gaps(x, weights)[:2], plan.piles)
     others = summarise(
         x,
         weights,
-        lambda rest: width or width_of(sum(piles, rest)),
+        lambda rest: width or width_of(piles + rest),
         guess=width,
         coarsest=plan.coarsest,
         tied=plan.tied,
     )
-    return sum(piles, others)
+    return piles + others if piles.n else others

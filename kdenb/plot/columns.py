@@ -61,7 +61,7 @@ def point_masses(model: Classifier, column: Any) -> list[dict[Any, float]]:
     "For each class, the values or levels of a column that have a probability of their own."
     declared = model._model.tallies.orders.get(model._position(column), [])
     each = [
-        dict(d.probabilities if isinstance(d, Categorical) else getattr(d, "masses", {}))
+        dict(d.probabilities if isinstance(d, Categorical) else getattr(d, "masses_", {}))
         for d in class_distributions(model, column)
     ]
     return [{level: d[level] for level in declared if level in d} | d for d in each]

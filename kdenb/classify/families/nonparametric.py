@@ -15,8 +15,10 @@ import numpy as np
 
 from .likelihood import Batch
 from ...core.samples import sample_quantiles, sample_spreads, sort_columns
+from ...core.spread import spread
 from kdenb.core.summaries import (
     COMMON,
+    PILE_SHARE,
     Binning,
     Summaries,
     add_summaries,
@@ -31,7 +33,7 @@ from ...data.tables import blocks
 from ...data.times import Variable
 from ...density.bandwidth.rules import silverman
 from ...density.bandwidth.selection import REFERENCE_RULES
-from ...density.kde import KDESettings, size_lattice
+from ...density.settings import KDESettings
 
 # %% ../../../nbs/src/classify/families/nonparametric.ipynb #835aaa8b
 def gather(batch: Batch, columns: Array, rows: Array, smoothing: KDESettings) -> Array:
@@ -87,9 +89,11 @@ class NonparametricFamily:
             rest = summary.counts < MASS_SHARE * summary.n
             summary = replace(summary, values=summary.values[rest], counts=summary.counts[rest])
         rule, rough = self.smoothing.bandwidth, rough_width(summary)
+        if rough and summary.counts.max(initial=0) > PILE_SHARE * summary.n:  # it narrows the IQR
+            rough = min(rough, float(silverman(spread(*summary.points))))
         if rule in REFERENCE_RULES or not rough:
             return rough
-        chosen = size_lattice(self.smoothing, Variable(), summary)[0]
+        chosen = self.smoothing.lattice_width(self.smoothing.choose(summary).width)
         return chosen if is_number(rule) else min(chosen, rough)
 
     def tally(self, batch: Batch, columns: Array, before: Sequence[Any] = ()) -> list[Any]:

@@ -13,13 +13,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .axis import PLAIN, Transform
 from .likelihood import Choices
-from .masses import Ties, read_ties
+from ...core.recordings import Ties, read_ties
 from ...core.samples import Samples, add_samples, sample_quantiles, sample_spreads
 from ...core.spread import Spread
 from ...core.summaries import Summaries, values_and_nodes
 from ...core.summary import Summary
+from ...core.transform import PLAIN, Transform
 from ...data.checks import Array
 
 # %% ../../../nbs/src/classify/families/split.ipynb #b7ebbee0
