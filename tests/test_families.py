@@ -197,6 +197,7 @@ def test_one_row_of_a_wide_table_needs_little_memory():
 def test_leaving_out_a_heavy_row_leaves_nothing_of_it(n, likelihood):
     rng, y = np.random.default_rng(0), np.arange(n) % 2
     X, weights = np.append(12.3, rng.normal(size=n - 1))[:, None], np.append(7.5, np.ones(n - 1))
+    X[1] = 30  # so that the heavy row stands in a gap, and is not the edge of the data
     make = NaiveBayes(likelihood, bandwidth=0.4)
     part = make.fit(X, y, sample_weight=weights)._model.parts[0]
     held_out = part.left_out(read_batch(read_table(X), y, weights))[0, 0]

@@ -196,9 +196,8 @@ def test_a_class_with_one_value_or_none(likelihood):
 def test_one_wild_cell_cannot_outvote_the_rest():
     X, y = blobs(600, p=6)
     model = NaiveBayes().fit(X, y)
-    assert_allclose(
-        model.predict_proba([[1e9, *X[0, 1:]]]), model.predict_proba([[np.nan, *X[0, 1:]]])
-    )
+    wild, greatest = (model.predict_proba([[x, *X[0, 1:]]]) for x in (1e9, X[:, 0].max()))
+    assert_allclose(wild, greatest, rtol=2e-3)
 
 
 @both

@@ -79,9 +79,9 @@ def test_families_are_chosen_afresh():
 
 def test_a_lattice_that_is_too_coarse_warns_once_by_column():
     rng, y = np.random.default_rng(0), np.zeros(20_000)
-    model = NaiveBayes().partial_fit({"wait": rng.normal(0, 1000, 6000)}, y[:6000])
+    model = NaiveBayes().partial_fit({"wait": rng.normal(0, 1000, 20_000)}, y)
     with pytest.warns(UserWarning, match="'wait' now needs a finer lattice") as caught:
-        for _ in range(3):
+        for _ in range(8):
             model.partial_fit({"wait": rng.normal(size=20_000)}, y)
     assert len(caught) == 1
 

@@ -58,7 +58,8 @@ def find_masses(raw: Array, merged: Array, weights: Array, n: Array) -> Array:
 
 # %% ../../nbs/src/core/recordings.ipynb #cea4e229
 MOST_GAPS = 256
-CLEAR_PEAK, FEWEST_HEAPS = 3.0, 4
+CLEAR_PEAK = 3.0
+FEWEST_HEAPS = 4
 
 
 def recording_steps(values: Array, weights: Array) -> Array:
@@ -72,11 +73,13 @@ def recording_steps(values: Array, weights: Array) -> Array:
     steps = np.array(rounding_step(*middle))
     inner, beside = weights[:, 1:-1], np.maximum(weights[:, :-2], weights[:, 2:])
     peaks = inner - beside > CLEAR_PEAK * np.sqrt(inner + beside)
-    heaped = (peaks.sum(axis=1) >= FEWEST_HEAPS) & (
-        np.vecdot(inner, peaks) >= weights.sum(axis=1) / 5
-    )
-    for j in np.flatnonzero(heaped):
-        steps[j] = max(steps[j], read_recording(exact_summary(values[j], weights[j])).step)
+    n = weights.sum(axis=1)
+    for j in np.flatnonzero(
+        (peaks.sum(axis=1) >= FEWEST_HEAPS) & (np.vecdot(inner, peaks) >= n / 5)
+    ):
+        gaps = np.sort(np.diff(values[j, 1:-1][peaks[j]]))
+        if gaps[len(gaps) // 2] > gaps.sum() / 4 * n[j] ** -0.2:  # the heaps span about 4σ
+            steps[j] = max(steps[j], read_recording(exact_summary(values[j], weights[j])).step)
     return steps
 
 # %% ../../nbs/src/core/recordings.ipynb #c3bac267

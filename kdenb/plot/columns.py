@@ -70,11 +70,11 @@ def point_masses(model: Classifier, column: Any) -> list[dict[Any, float]]:
 def class_values(model: Classifier, column: Any, k: int) -> tuple[Array, Array]:
     "Values that stand for a numeric column's rows in class `k`, with weights on any scale."
     fitted = model.distribution(column, model.classes_[k])
-    smooth = getattr(fitted, "smooth", fitted)
-    if isinstance(smooth, Density) and (kept := observations(smooth)):
-        return kept
-    if hasattr(smooth, "ppf"):
-        return smooth.ppf((np.arange(100) + 0.5) / 100), np.ones(100)
+    if isinstance(fitted, Density) and (kept := observations(fitted)):
+        smooth = ~np.isin(kept[0], list(getattr(fitted, "masses_", ())))
+        return kept[0][smooth], kept[1][smooth]
+    if hasattr(fitted, "ppf"):
+        return fitted.ppf((np.arange(100) + 0.5) / 100), np.ones(100)
     part, i = model._model.owners[model._position(column)]
     values, weights = part.typical(k)
     return values[:, i], weights[:, i]
@@ -89,18 +89,16 @@ def training_values(model: Classifier, column: Any) -> tuple[Array, Array]:
     return values[order], weights[order]
 
 # %% ../../nbs/src/plot/columns.ipynb #f6fea875
-def trace(distribution: Any, typical: Array) -> tuple[Array, Array]:
+def trace(smooth: Any, typical: Array) -> tuple[Array, Array]:
     "Points along a fitted distribution of numbers, without its point masses."
-    smooth, share = getattr(distribution, "smooth", distribution), getattr(distribution, "share", 1)
     if isinstance(smooth, Density):
-        x, y = outline(smooth)
-        return x, share * y
+        return outline(smooth)
     crowded = smooth.ppf(np.linspace(0.001, 0.999, 200)) if hasattr(smooth, "ppf") else typical
     if hasattr(smooth, "pmf"):
         x = np.unique(np.linspace(crowded[0], crowded[-1], 60).round())
         return x, smooth.pmf(x)
     x = np.union1d(np.linspace(crowded[0], crowded[-1], 200), crowded)
-    return x, share * np.exp(smooth.logpdf(x))
+    return x, np.exp(smooth.logpdf(x))
 
 # %% ../../nbs/src/plot/columns.ipynb #cb39e4f5
 MOST_BARS = 12  # levels in one panel, so that the months fit

@@ -69,7 +69,7 @@ def probe(model: Classifier, column: Any) -> Probe:
         numeric = kind in (*MEASURES, "boolean") and not any(isinstance(v, str) for v in levels)
         codes = Column("category", np.arange(len(levels)), levels)
         return Probe(Column(kind, np.array(levels, float)) if numeric else codes, 0, levels, note)
-    masses, (values, weights) = list(getattr(fitted, "masses", ())), training_values(model, column)
+    masses, (values, weights) = list(getattr(fitted, "masses_", ())), training_values(model, column)
     scale = column_scale(values, weights, masses, kind)
     forward = scale.get_transform()
     even = np.linspace(*span_to_show(forward.transform(values), weights), 200)

@@ -94,7 +94,7 @@ def ruler_for(model: Any, table: Table, j: int) -> Ruler:
         if family_of(model, name) != "ignored" and model._model.observed[j]:
             fitted = class_distributions(model, name)[0]
     discrete = isinstance(fitted, Categorical)
-    return Ruler.of(table.column(j), PIXELS, getattr(fitted, "masses", ()), discrete)
+    return Ruler.of(table.column(j), PIXELS, getattr(fitted, "masses_", ()), discrete)
 
 # %% ../../nbs/src/plot/regions.ipynb #9f90c92a
 def only(cells: dict[int, Column], names: list[Any] | None, n_columns: int) -> Table:

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['AXIS_LEVELS', 'NORMAL_REACH', 'MOST_SHRINKAGE', 'FEWEST_STEPS', 'column_ends', 'take_out', 'class_mean',
-           'choose_axis', 'spare_scale', 'first_positive', 'axis_of', 'on_axis', 'Split', 'split_columns']
+           'middle_mean', 'choose_axis', 'spare_scale', 'first_positive', 'axis_of', 'on_axis', 'Split',
+           'split_columns']
 
 # %% ../../../nbs/src/classify/families/split.ipynb #a4c8d9f9
 from collections.abc import Sequence
@@ -46,29 +47,40 @@ def take_out(exact: Samples, masses: Array, tolerances: Array) -> tuple[list[Arr
     return counts, exact
 
 # %% ../../../nbs/src/classify/families/split.ipynb #9194c2fc
+def class_mean(values: Array, sizes: Array) -> Array:
+    "The weighted mean over the classes, on the first axis. Equal values give exactly that value."
+    heaviest = values[sizes.argmax(axis=0), np.arange(sizes.shape[1])]
+    shares = sizes / np.maximum(sizes.sum(axis=0), 1e-300)
+    rise = (np.where(sizes > 0, values / 2 - heaviest / 2, 0) * shares).sum(axis=0)
+    return np.asarray(heaviest + rise + rise)
+
+
+def middle_mean(values: Array, sizes: Array) -> Array:
+    "The same mean, over the middle half of the weight."
+    order = values.argsort(axis=0), np.arange(sizes.shape[1])
+    below, n = (ordered := sizes[order]).cumsum(axis=0), sizes.sum(axis=0)
+    return class_mean(
+        values[order],
+        np.maximum(np.minimum(below, 0.75 * n) - np.maximum(below - ordered, n / 4), 0),
+    )
+
+# %% ../../../nbs/src/classify/families/split.ipynb #4405db50
 AXIS_LEVELS = 0.05, 0.25, 0.5, 0.75, 0.95
 NORMAL_REACH = 1.22
 MOST_SHRINKAGE = 4.0
 FEWEST_STEPS = 2.0
 
 
-def class_mean(values: Array, sizes: Array) -> Array:
-    "The mean over the classes, on the first axis. Equal values give exactly that value."
-    first = np.where(sizes > 0, values, -np.inf).max(axis=0).clip(-1e308)
-    shares = sizes / np.maximum(sizes.sum(axis=0), 1e-300)
-    return np.where(
-        sizes.any(axis=0), first + ((values / 2 - first / 2) * shares).sum(axis=0) * 2, 0
-    )
-
-
 @np.errstate(all="ignore")
 def choose_axis(quantiles: Array, sizes: Array, ties: Ties, ends: Array) -> Transform:
     "Each column's axis, from its classes' `quantiles` at the `AXIS_LEVELS`, (5, K, p)."
     low, lower, median, upper, high = quantiles
-    centre = class_mean(median, sizes)
-    apart = np.abs(median - centre)
-    iqr = class_mean(np.hypot(upper - lower, 2 * apart), sizes)
-    tail = class_mean(np.maximum(high - centre, centre - low), sizes)
+    centre = middle_mean(median, sizes)
+    lengths = (
+        np.hypot(upper - lower, 2 * (median - centre)),
+        np.maximum(high - centre, centre - low),
+    )
+    iqr, tail = (middle_mean(np.minimum(each, 1e307), sizes) for each in lengths)
     scale = iqr / 2 / np.clip(tail / iqr / NORMAL_REACH, 1, MOST_SHRINKAGE)
     scale = first_positive(
         2 * ties.noise, scale, tail, np.abs(ends - centre).max(axis=0), spare_scale(centre)

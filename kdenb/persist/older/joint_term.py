@@ -10,12 +10,13 @@ from ...classify.joint.coordinates import LevelAxes, NumberAxis
 from ...classify.joint.neighbours import KernelBank
 from ...classify.joint.term import JointTerm
 from ...classify.semi_naive_bayes import SemiNaiveBayes, SemiNaiveBayesState
-from .formats import unchanged
+from .formats import CONVERTERS, unchanged
+from .naive_bayes import with_choices
 
 # %% ../../../nbs/src/persist/older/joint_term.ipynb #08c8a2fa
+CONVERTERS["SemiNaiveBayesState"] = lambda old: SemiNaiveBayesState(**with_choices(old, old.alphas))
 unchanged(
     SemiNaiveBayes=SemiNaiveBayes,
-    SemiNaiveBayesState=SemiNaiveBayesState,
     JointTerm=JointTerm,
     KernelBank=KernelBank,
     NumberAxis=NumberAxis,
