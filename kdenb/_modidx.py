@@ -1524,6 +1524,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'kdenb.data.columns.in_declared_order': ( 'src/data/columns.html#in_declared_order',
                                                                               'kdenb/data/columns.py'),
                                     'kdenb.data.columns.in_order': ('src/data/columns.html#in_order', 'kdenb/data/columns.py'),
+                                    'kdenb.data.columns.is_arrow': ('src/data/columns.html#is_arrow', 'kdenb/data/columns.py'),
                                     'kdenb.data.columns.kind_of': ('src/data/columns.html#kind_of', 'kdenb/data/columns.py'),
                                     'kdenb.data.columns.not_numbers': ('src/data/columns.html#not_numbers', 'kdenb/data/columns.py'),
                                     'kdenb.data.columns.read_column': ('src/data/columns.html#read_column', 'kdenb/data/columns.py'),

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MEASURES', 'shown', 'in_order', 'as_level', 'recoded', 'Column', 'not_numbers', 'unambiguous', 'factorise', 'kind_of',
-           'from_cells', 'from_array', 'from_floats', 'declared_levels', 'in_declared_order', 'from_series',
+           'from_cells', 'from_array', 'from_floats', 'declared_levels', 'in_declared_order', 'is_arrow', 'from_series',
            'read_column']
 
 # %% ../../nbs/src/data/columns.ipynb #bd16bbe1
@@ -231,6 +231,10 @@ def in_declared_order(column: Column, declared: list[Any]) -> Column:
     return Column("category", recoded(column.values, column.levels, levels), levels, ordered=True)
 
 # %% ../../nbs/src/data/columns.ipynb #b106e668
+def is_arrow(series: nw.Series[Any]) -> bool:
+    return series.implementation.is_pyarrow() or hasattr(series.to_native().dtype, "pyarrow_dtype")
+
+
 def from_series(series: nw.Series[Any], name: str) -> Column:
     dtype = series.dtype
     if dtype in (nw.Datetime, nw.Duration) and (times := read_times(None, series, name)):
@@ -241,7 +245,7 @@ def from_series(series: nw.Series[Any], name: str) -> Column:
         if not (whole and array.dtype.kind == "f" and is_too_large(array)):
             return from_array(array, name)
     cells, categorical = series.to_list(), dtype in (nw.Categorical, nw.Enum)
-    if categorical and series.implementation.is_pyarrow():
+    if categorical and is_arrow(series):
         categorical = all(isinstance(cell, str | int | None) for cell in set(cells))
     column = from_cells(cells, name, categorical)
     return in_declared_order(column, declared_levels(series)) if categorical else column

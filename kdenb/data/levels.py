@@ -10,7 +10,7 @@ __all__ = ['Counts', 'Renaming', 'SHORTEST_WORD', 'RARE', 'FEWEST_SINGLES', 'SIN
 # %% ../../nbs/src/data/levels.ipynb #f211fc72
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -63,11 +63,12 @@ def as_seen(level: Any) -> str:
     return " ".join(text.split())
 
 
-def alike(levels: Iterable[Any], key: Callable[[Any], Any]) -> list[list[Any]]:
+def alike(levels: Collection[Any], key: Callable[[Any], Any]) -> list[list[Any]]:
     "The groups of two or more levels that have the same key."
-    groups = defaultdict(list)
-    for level in levels:
-        groups[key(level)].append(level)
+    keys, groups = list(map(key, levels)), defaultdict(list)
+    if len(set(keys)) < len(keys):
+        for level, own in zip(levels, keys):
+            groups[own].append(level)
     return [group for group in groups.values() if len(group) > 1]
 
 # %% ../../nbs/src/data/levels.ipynb #c05c6439

@@ -300,7 +300,8 @@ def as_floats_of(variable: Variable, floats: Array, found: Variable, name: str) 
             f"{name} holds {found.description}, but this data calls for {variable.description}. "
             f"Give {example}."
         )
-    clocks = found if found.zone == variable.zone else variable
+    # A saved model has only the name of its zone, so new dates with that name lend their clocks.
+    clocks = found if found.zone == variable.zone and not variable.clocks else variable
     return on_wall_clock(floats, clocks) if variable.wall_clock else floats
 
 # %% ../../nbs/src/data/times.ipynb #b28a1803
