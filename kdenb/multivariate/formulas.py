@@ -15,7 +15,7 @@ from ..data.checks import Array
 # %% ../../nbs/13_multivariate.ipynb #d601d8af
 def whiten(rows: Array, origin: Array, root: Array) -> Array:
     "The rows, with shape (n, d), in the coordinates where the kernel `root @ root.T` is round."
-    columns: Array = np.linalg.inv(root) @ (rows - origin).T
+    columns: Array = np.linalg.inv(root.T).T @ (rows - origin).T
     return columns.T
 
 # %% ../../nbs/13_multivariate.ipynb #61c3c3fe

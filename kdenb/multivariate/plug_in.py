@@ -4,29 +4,26 @@
 
 # %% auto #0
 __all__ = ['BLUR_OVER_NOISE', 'PILOT_STEPS', 'SETTLED', 'SMOOTHEST', 'LONGEST', 'COLLAPSED', 'MOST_STEPS', 'MOST_PAIRED',
-           'reference_factor', 'relative_widths', 'stretched', 'at_least', 'pilot_factor', 'improved', 'capped',
-           'settle', 'plug_in']
+           'relative_widths', 'stretched', 'at_least', 'pilot_factor', 'improved', 'capped', 'settle', 'Sample',
+           'plug_in']
 
 # %% ../../nbs/src/multivariate/plug_in.ipynb #efb4f9cc
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..data.checks import Array
-from .exact_sum import Box, whiten
-from .roughness import RowPairs, Spectrum, own_roughness, row_pairs, spectrum
+from .formulas import reference_factor, stretches
+from .frame import Ends, frame_of, mirrored, whitened
+from .roughness import MOST_NODES, RowPairs, Spectrum, own_roughness, spectrum
 from .samples import thin
 
 # %% ../../nbs/src/multivariate/plug_in.ipynb #2ce074bf
-def reference_factor(n: float, d: int) -> float:
-    "The best bandwidth for `n` standard normal rows in `d` columns."
-    return float((4 / ((d + 2) * n)) ** (1 / (d + 4)))
-
-# %% ../../nbs/src/multivariate/plug_in.ipynb #3b0a40f5
 def relative_widths(root: Array, other: Array) -> tuple[Array, Array]:
     "The axes and half-widths of the ellipse with the root `other`, after whitening by `root`."
-    axes, widths, _ = np.linalg.svd(whiten(other.T, np.zeros(len(root)), root).T, False)
+    axes, widths, _ = np.linalg.svd(whitened(other.T, np.zeros(len(root)), root).T, False)
     return axes, widths
 
 
@@ -37,9 +34,9 @@ def stretched(root: Array, axes: Array, factors: Array) -> Array:
     return lower
 
 
-def at_least(root: Array, floor: Array) -> Array:
-    "The root of the kernel widened to hold the ellipse with the root `floor`."
-    axes, widths = relative_widths(root, floor)
+def at_least(root: Array, least: Array) -> Array:
+    "The root of the kernel widened to hold the ellipse with the root `least`."
+    axes, widths = relative_widths(root, least)
     return stretched(root, axes, np.maximum(widths, 1)) if widths.max() > 1 else root
 
 # %% ../../nbs/src/multivariate/plug_in.ipynb #38c30e4b
@@ -66,8 +63,8 @@ def improved(
     d, g = len(root), pilot_factor(pairs, root, n, steps)
     curvature = pairs.curvature(g * root)
     bends, axes = (np.diag(curvature), np.eye(d)) if diagonal else np.linalg.eigh(curvature)
-    shortfall = 2 ** (-d / 2) / (n * np.maximum(bends, 1 / n**2))
-    return at_least(stretched(root, axes, g * shortfall ** (1 / (d + 4))), steps / 2)
+    factors = stretches(np.maximum(bends, 1 / n**2) * (2 * np.pi) ** (-d / 2), n)
+    return at_least(stretched(root, axes, g * factors), steps / 2)
 
 # %% ../../nbs/src/multivariate/plug_in.ipynb #35dbb391
 SETTLED, SMOOTHEST, LONGEST, COLLAPSED, MOST_STEPS = 0.004, 1.1, 1.6, 1e-6, 60
@@ -76,7 +73,7 @@ SETTLED, SMOOTHEST, LONGEST, COLLAPSED, MOST_STEPS = 0.004, 1.1, 1.6, 1e-6, 60
 def capped(root: Array, start: Array) -> Array:
     "The root of the kernel, narrowed if it has grown too far from its start."
     axes, widths = relative_widths(start, root)
-    widths = np.minimum(widths, LONGEST)
+    widths = np.clip(widths, COLLAPSED, LONGEST)
     return stretched(start, axes, widths * min(1, SMOOTHEST / np.exp(np.log(widths).mean())))
 
 
@@ -86,15 +83,13 @@ def settle(
     n: float,
     steps: Array,
     diagonal: bool,
-) -> Array | None:
-    "Improve the kernel until it stops changing, or return None if it collapses."
+) -> Array:
+    "Improve the kernel until it stops changing."
     root, pairs = start, measure(start)
     for _ in range(MOST_STEPS):
         pairs = pairs if pairs.resolves(root) else measure(root)
         before, root = root, improved(pairs, root, n, steps, diagonal)
         root = at_least(capped(root, start), steps / 2)
-        if relative_widths(start, root)[1].min() < COLLAPSED:
-            return None
         if np.abs(np.log(relative_widths(before, root)[1])).max() < SETTLED:
             break
     return root
@@ -103,25 +98,29 @@ def settle(
 MOST_PAIRED = 1024
 
 
-def plug_in(
-    rows: Array,
-    weights: Array,
-    origin: Array,
-    spread: Array,
-    n: float,
-    steps: Array,
-    box: Box,
-    diagonal: bool,
-) -> Array | None:
-    """The root of the kernel for rows that are worth `n` independent ones, or None.
+class Sample(NamedTuple):
+    "Rows that are worth `n` independent ones, with a root of their rounding, and their ends."
 
-    `spread` is a root of their covariance, and `steps` one of their rounding.
-    """
-    d, seen = len(spread), n
-    if d != 2 and len(rows) > (most := MOST_PAIRED // (2 if len(box.bounded) else 1)):
-        taken, weights = thin(whiten(rows, origin, spread), weights, most)
+    rows: Array
+    weights: Array
+    origin: Array
+    n: float
+    steps: Array
+    ends: Ends
+
+
+def plug_in(sample: Sample, spread: Array, diagonal: bool) -> Array:
+    "The root of the kernel, for rows whose covariance has the root `spread`."
+    (rows, weights, origin, n, steps, ends), d, seen = sample, len(spread), sample.n
+    if d not in MOST_NODES and len(rows) > (most := MOST_PAIRED // (2 if ends else 1)):
+        taken, weights = thin(whitened(rows, origin, spread), weights, most)
         rows, seen = rows[taken], min(n, most)
-    measure = partial(spectrum if d == 2 else row_pairs, rows, weights, origin, box=box)
-    start = at_least(reference_factor(seen, d) * spread, steps / 2)
+    start, own = (
+        at_least(reference_factor(seen, d) * spread, steps / 2),
+        (rows, weights / weights.sum()),
+    )
+    pairs = own, mirrored(frame_of(origin, start @ start.T, ends), *own), origin
+    by_frequency = partial(spectrum, *pairs, rounded=steps.any())
+    measure = by_frequency if d in MOST_NODES else lambda _: RowPairs(*pairs)
     root = settle(measure, start, seen, steps, diagonal)
-    return None if root is None else at_least(root * (seen / n) ** (1 / (d + 4)), steps / 2)
+    return at_least(root * (seen / n) ** (1 / (d + 4)), steps / 2)

@@ -14,12 +14,12 @@ import numpy as np
 from ..data.checks import Array, as_floats, check_bounds, listing, unlabel
 from ..data.times import quote
 from .columns import Columns
-from .exact_sum import Box, open_box
+from .frame import Domain, Ends, hard_bounds
 
 # %% ../../nbs/src/multivariate/settings.ipynb #2f5bdb59
-def read_bounds(bounds: Any, columns: Columns) -> Box:
+def read_bounds(bounds: Any, columns: Columns) -> Ends:
     "The `bounds` setting as floats."
-    box = open_box(len(columns.variables))
+    found = {}
     if not isinstance(bounds, Mapping | None):
         raise ValueError(
             f"bounds must be a dict by column, such as {{{columns.labels[0]!r}: (0, None)}}, "
@@ -30,29 +30,28 @@ def read_bounds(bounds: Any, columns: Columns) -> Box:
         if isinstance(ends, tuple | list | np.ndarray):
             ends = tuple(end if end is None else float(to_floats(end, name)) for end in ends)
         try:
-            box.low[j], box.high[j] = check_bounds(ends)
+            found[int(j)] = Domain(*check_bounds(ends))
         except ValueError as error:
             raise ValueError(f"For column {columns.labels[j]!r}, {error}") from None
-    return box
+    return {j: domain for j, domain in found.items() if domain != Domain()}
 
 # %% ../../nbs/src/multivariate/settings.ipynb #2cde6406
-def write_bounds(box: Box, columns: Columns) -> dict[Any, Any] | None:
-    "The `bounds` setting that `read_bounds` would turn into this box."
+def write_bounds(ends: Ends, columns: Columns) -> dict[Any, Any] | None:
+    "The `bounds` setting that gives the hard ones among these ends."
     bounds = {}
-    for j in box.bounded:
-        ends, restore = (float(box.low[j]), float(box.high[j])), columns.variables[j].from_floats
-        bounds[columns.labels[j]] = tuple(
-            restore(end) if np.isfinite(end) else None for end in ends
-        )
+    for j, domain in sorted(ends.items()):
+        restore = columns.variables[j].from_floats
+        if np.isfinite(pair := hard_bounds(domain)).any():
+            bounds[columns.labels[j]] = tuple(restore(x) if np.isfinite(x) else None for x in pair)
     return bounds or None
 
 # %% ../../nbs/src/multivariate/settings.ipynb #719e6e3d
-def check_inside(rows: Array, box: Box, columns: Columns) -> None:
+def check_inside(rows: Array, ends: Ends, columns: Columns) -> None:
     "Raise if a row lies outside the bounds."
-    for j in box.bounded:
-        x, variable = rows[:, j], columns.variables[j]
-        if len(outside := x[(x < box.low[j]) | (x > box.high[j])]):
-            low, high, value = (quote(v, variable) for v in (box.low[j], box.high[j], outside[0]))
+    for j, domain in ends.items():
+        x, variable, pair = rows[:, j], columns.variables[j], hard_bounds(domain)
+        if len(outside := x[(x < pair[0]) | (x > pair[1])]):
+            low, high, value = (quote(v, variable) for v in (*pair, outside[0]))
             raise ValueError(
                 f"Column {columns.labels[j]!r} has {len(outside)} value(s) outside its bounds "
                 f"({low}, {high}), such as {value}. Widen the bounds, or leave those values out."
