@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 
 from ..data.checks import Array, listing
 from ..data.times import quote
-from ..data.weights import effective_weights
+from ..data.checks import effective_weights
 from .bandwidth_selection import FLAT, covariance_of
 from .formulas import log_peak, sliced
 from .frame import WILD, Ends, ends_of, frame_of, log_terms, whitened

@@ -101,7 +101,7 @@ def copies_per_row(rows: Array, weights: Array, profiles: list[Profile]) -> floa
         return copies if len(rows) > ALWAYS_MERGED else 1.0
     steps = np.array([c.rounding or FINEST_STEP * c.scale or np.inf for c in profiles])
     by_rows = copies_of_lonely_rows(rows, weights, steps)
-    return max(min(copies, float(weights @ weights / weights.sum())), by_rows)
+    return max(min(max(copies, by_rows), float(weights @ weights / weights.sum())), 1.0)
 
 # %% ../../nbs/src/multivariate/profiles.ipynb #83bf24f0
 HARMLESS, TRIFLE = 1.5, 5e-4
