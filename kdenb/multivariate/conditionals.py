@@ -12,9 +12,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import brentq
 
-from ..data.checks import Array, listing
+from ..data.checks import Array, effective_weights, listing
 from ..data.times import quote
-from ..data.checks import effective_weights
 from .bandwidth_selection import FLAT, covariance_of
 from .formulas import log_peak, sliced
 from .frame import WILD, Ends, ends_of, frame_of, log_terms, whitened

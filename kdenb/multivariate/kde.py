@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
 from ..base import Estimator
+from ..core.domain import Domain
 from kdenb.data.checks import (
     Array,
     Seed,
@@ -30,7 +31,7 @@ from kdenb.data.checks import (
 from .bandwidth_selection import RULES
 from .columns import MOST_CELLS, read_points, read_rows, usable_rows
 from .conditionals import conditional_state
-from .frame import Domain, ends_of, hard_bounds
+from .frame import domain_of, ends_of
 from .settings import check_inside, read_bounds, write_bounds
 from kdenb.multivariate.state import (
     MultivariateState,
@@ -98,13 +99,13 @@ def read_given(values: Any, state: MultivariateState) -> tuple[Array, Array]:
 def axis_between(limits: Array, n: int, domain: Domain) -> Array:
     "`n` even points that run about from one limit to the other, and straddle any soft end."
     places, steps = limits.copy(), np.array([0.0, n - 1])
-    for side, end in enumerate((domain.low, domain.high)):
+    for side, end in enumerate(domain.inside):
         if limits[0] < end < limits[1]:
             places[side], steps[side] = end, np.floor(np.interp(end, limits, [0, n - 1])) + 0.5
     if steps[1] - steps[0] < n / 4:
         return np.linspace(*limits, n)
     axis: Array = places[0] + (np.arange(n) - steps[0]) * np.ptp(places) / np.ptp(steps)
-    return axis.clip(*hard_bounds(domain))
+    return axis.clip(*domain[:2])
 
 # %% ../../nbs/src/multivariate/kde.ipynb #f413c480
 MOST_GRID_POINTS, ASKEW = 2048, 0.0618
@@ -129,7 +130,7 @@ def on_grid(state: MultivariateState, n_points: Any) -> tuple[list[Array], Array
     limits, domains = view(state), [state.ends.get(j, Domain()) for j in range(2)]
     if np.linalg.cholesky(state.fixed.covariance)[1, 1] < np.ptp(limits[1]) / sizes[1] / 2:
         longer = limits[1] + ASKEW / 2 * np.ptp(limits[1]) * np.array([-1, 1])
-        limits[1] = longer.clip(*hard_bounds(domains[1]))
+        limits[1] = longer.clip(*domains[1][:2])
     axes = list(map(axis_between, limits, sizes, domains))
     points = np.array(np.meshgrid(*axes, indexing="ij")).reshape(2, -1).T
     return axes, state.to_draw.pdf_to_draw(points).reshape(sizes)

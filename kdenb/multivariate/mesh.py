@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.domain import Domain
 from ..core.spread import FAR_OUT, value_at_share
 from ..data.checks import Array
 from .cells import Cells
-from .frame import Domain
+from .frame import domain_of, leaks_of
 from .mixture import LayerSum, Mixture
 
 # %% ../../nbs/src/multivariate/mesh.ipynb #3aae8d4d
@@ -55,7 +56,7 @@ def nodes_along(low: Array, high: Array, weights: Array, finest: float) -> tuple
 # %% ../../nbs/src/multivariate/mesh.ipynb #e7c348d9
 def snapped(x: Array, domain: Domain) -> Array:
     "Nodes that increase along the last axis, moved so that a pair straddles each end closely."
-    for end, leak, sign in zip((domain.low, domain.high), domain.leaks, (-1, 1)):
+    for end, leak, sign in zip(domain.inside, leaks_of(domain), (-1, 1)):
         outwards, past = x[..., ::sign], np.nextafter(end, sign * np.inf)
         beyond = sign * (outwards - end) > 0
         crossing = beyond[..., 1:] & ~beyond[..., :-1]

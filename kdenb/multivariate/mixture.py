@@ -16,7 +16,15 @@ from ..core.summary import pilot_rows
 from ..data.checks import Array
 from .cells import LEFT_OUT, log_sum, pruned_log_sum
 from .formulas import log_peak
-from .frame import Ends, box_of, frame_of, log_leaked, log_terms, with_images
+from kdenb.multivariate.frame import (
+    Ends,
+    box_of,
+    domain_of,
+    frame_of,
+    log_leaked,
+    log_terms,
+    with_images,
+)
 from .lattice import Lattice
 from .samples import middle_of
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TAILS', 'FEWEST_OFF_PILES', 'FENCE', 'PROBES', 'FEWEST_LONELY', 'TELLING', 'FINEST_STEP', 'HARMLESS', 'TRIFLE',
            'Bumps', 'MOST_SOFT', 'Profile', 'profile', 'off_the_piles', 'trust', 'copies_of_lonely_rows',
-           'copies_per_row', 'leak_at', 'mirrored_share', 'data_ends', 'find_ends', 'fixed_bumps']
+           'copies_per_row', 'leak_at', 'find_ends', 'fixed_bumps']
 
 # %% ../../nbs/src/multivariate/profiles.ipynb #a9f14a10
 from collections.abc import Iterable, Sequence
@@ -15,11 +15,13 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import ndtr
 
+from ..core.domain import Domain, data_ends
+from ..core.real_data import mirrored_share
 from ..core.recording import read_recording
 from ..core.spread import quantiles
 from ..core.summary import Summary, summarise
 from ..data.checks import Array
-from .frame import Domain, Ends
+from .frame import Ends, domain_of
 from .samples import ALWAYS_MERGED
 
 # %% ../../nbs/src/multivariate/profiles.ipynb #cb0f12a7
@@ -115,15 +117,6 @@ def leak_at(end: float, outwards: int, bumps: Iterable[Bumps], n: float) -> tupl
     force = float(np.clip(spill / max(HARMLESS / (n + 1), TRIFLE) - 1, 0, 1))
     return spill, 1 - force * mirrored_share(spill, n)
 
-
-def mirrored_share(spill: float, n: float) -> float:
-    return 1 - 1 / max(spill * (n + 1), 1)
-
-
-def data_ends(low: float, high: float, step: float) -> tuple[float, float]:
-    start, stop = low - step / 2, high + step / 2
-    return max(start, 0.0) if low >= 0 else start, min(stop, 0.0) if high <= 0 else stop
-
 # %% ../../nbs/src/multivariate/profiles.ipynb #092cac3a
 MOST_SOFT = 32
 
@@ -143,7 +136,7 @@ def find_ends(
             spill, leak = leak_at(end, outwards, bumps[j], n) if soft and column.scale else (0, 1)
             sides.append((end, leak, spill) if leak < 1 else (bound, 0.0, 0.0))
         places, leaks, spills = zip(*sides)
-        found.append((-sum(spills), j, Domain(*places, leaks)))
+        found.append((-sum(spills), j, domain_of(*places, leaks)))
     kept = [(j, domain) for _, j, domain in sorted(found) if domain != Domain()]
     return {j: domain for k, (j, domain) in enumerate(kept) if k < MOST_SOFT or j in bounds}
 

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.domain import Domain
 from ..data.checks import Array, as_floats, check_bounds, listing, unlabel
 from ..data.times import quote
 from .columns import Columns
-from .frame import Domain, Ends, hard_bounds
+from .frame import Ends
 
 # %% ../../nbs/src/multivariate/settings.ipynb #2f5bdb59
 def read_bounds(bounds: Any, columns: Columns) -> Ends:
@@ -41,7 +42,7 @@ def write_bounds(ends: Ends, columns: Columns) -> dict[Any, Any] | None:
     bounds = {}
     for j, domain in sorted(ends.items()):
         restore = columns.variables[j].from_floats
-        if np.isfinite(pair := hard_bounds(domain)).any():
+        if np.isfinite(pair := domain[:2]).any():
             bounds[columns.labels[j]] = tuple(restore(x) if np.isfinite(x) else None for x in pair)
     return bounds or None
 
@@ -49,7 +50,7 @@ def write_bounds(ends: Ends, columns: Columns) -> dict[Any, Any] | None:
 def check_inside(rows: Array, ends: Ends, columns: Columns) -> None:
     "Raise if a row lies outside the bounds."
     for j, domain in ends.items():
-        x, variable, pair = rows[:, j], columns.variables[j], hard_bounds(domain)
+        x, variable, pair = rows[:, j], columns.variables[j], domain[:2]
         if len(outside := x[(x < pair[0]) | (x > pair[1])]):
             low, high, value = (quote(v, variable) for v in (*pair, outside[0]))
             raise ValueError(

@@ -14,7 +14,7 @@ import numpy as np
 from ..data.checks import Array
 from ..data.tables import blocks
 from .formulas import log_total, rank_p_values
-from .frame import Ends, log_reflection, log_terms
+from .frame import Ends, domain_of, leaks_of, log_reflection, log_terms
 from .mixture import LayerSum, Mixture
 from .samples import is_tame, thin
 
@@ -39,7 +39,7 @@ def log_beyond(ends: Ends, rows: Array, shares: Array, probes: Array, own: Array
     "The log of the factor that each probe loses, if it is alone at a soft end."
     logs = np.zeros(len(probes))
     for j, domain in ends.items():
-        for leak, extreme in zip(domain.leaks, (rows[:, j].min(), rows[:, j].max())):
+        for leak, extreme in zip(leaks_of(domain), (rows[:, j].min(), rows[:, j].max())):
             if leak:
                 alone = shares[rows[:, j] == extreme].sum() <= own * (1 + 1e-9)
                 logs[alone & (rows[probes, j] == extreme)] += np.log(leak / (2 - leak))

@@ -9,7 +9,7 @@ __all__ = ['write_density', 'build_density']
 from typing import Any
 
 from ..multivariate.columns import Columns
-from ..multivariate.frame import Domain
+from ..multivariate.frame import domain_of, leaks_of
 from ..multivariate.kde import MultivariateKDE
 from ..multivariate.mixture import KernelLayer
 from ..multivariate.state import MultivariateState
@@ -21,7 +21,7 @@ def write_density(state: MultivariateState) -> dict[str, Any]:
         "names": state.columns.names,
         "variables": state.columns.variables,
         "bumps": [[b.centres, b.weights, b.covariance] for b in (state.fixed, *state.layers)],
-        "ends": [[j, domain.low, domain.high, *domain.leaks] for j, domain in state.ends.items()],
+        "ends": [[j, *domain.inside, *leaks_of(domain)] for j, domain in state.ends.items()],
     } | {name: getattr(state, name) for name in ("method", "rule", "copies", "heaviest")}
 
 
@@ -29,7 +29,7 @@ def build_density(
     names: Any, variables: Any, bumps: Any, ends: Any, **rest: Any
 ) -> MultivariateState:
     fixed, *layers = (KernelLayer(*arrays) for arrays in bumps)
-    domains = {j: Domain(low, high, tuple(leaks)) for j, low, high, *leaks in ends}
+    domains = {j: domain_of(low, high, leaks) for j, low, high, *leaks in ends}
     return MultivariateState(Columns(names, variables), fixed, layers, domains, **rest)
 
 

@@ -22,7 +22,7 @@ from ..data.checks import Array, as_weights, collecting_warnings, listing, warn
 from ..data.times import Variable
 from ..density.adaptive import AdaptiveKDE
 from ..multivariate.columns import Columns, read_rows, usable_rows
-from ..multivariate.frame import Ends, box_of, ends_of, hard_bounds
+from ..multivariate.frame import Ends, box_of, ends_of
 from ..multivariate.kde import check_masses, check_two_columns
 from ..multivariate.samples import thin
 from ..multivariate.settings import check_inside, read_bounds, write_bounds
@@ -86,7 +86,7 @@ def draw_contours(
     if len(outline := drawn.get_paths()[0].vertices):
         box = box_of(outline) + MARGIN * np.ptp(outline, axis=0) * [[-1], [1]]
         for j, domain in state.ends.items():
-            box[:, j] = box[:, j].clip(*(bounds := on_axis(hard_bounds(domain), variables[j])))
+            box[:, j] = box[:, j].clip(*(bounds := on_axis(domain[:2], variables[j])))
             drawn.sticky_edges[j][:] = bounds[np.isfinite(bounds)].tolist()
         ax.update_datalim(box)
     ax.autoscale_view()
