@@ -210,7 +210,11 @@ class MultivariateControls(DataExplorer):
         for note in self.cloud.notes + times_left_out(self.table):
             warn(note)
         if changed in ("width_x", "width_y", "tilt"):
-            c["rule"].value = BY_HAND
+            kernel = covariance_of(
+                np.array([c["width_x"].value, c["width_y"].value]), c["tilt"].value
+            )
+            usual = np.allclose(kernel, self.cloud.usual.fixed.covariance, rtol=1e-9, atol=0)
+            c["rule"].value = "auto" if usual else BY_HAND
         elif changed in ("x", "y") and c["rule"].value == BY_HAND:
             c["rule"].value = "auto"
         if c["rule"].value != BY_HAND:

@@ -22,6 +22,7 @@ from kdenb.data.checks import (
     unlabel,
     warn,
 )
+from ..data.suspects import check_table
 from ..data.tables import Table, align, read_table
 from ..data.times import Variable
 from ..data.weights import weigh
@@ -71,10 +72,6 @@ MOST_COLUMNS, MOST_CELLS = 500, 2**28
 def dense_table(X: Any) -> Table:
     "Any table, as a dense one of a size that can be served."
     table = read_table(X)
-    if not table.n_columns:
-        raise ValueError(
-            f"X has 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required."
-        )
     if table.n_columns > MOST_COLUMNS:
         raise ValueError(
             f"X has {table.n_columns:,} columns, and the limit is {MOST_COLUMNS}. If each row of "
@@ -90,7 +87,7 @@ def dense_table(X: Any) -> Table:
 
 def read_rows(X: Any) -> tuple[Array, Columns]:
     "A table as a new array of floats, each column contiguous, with NaN for gaps."
-    table = dense_table(X)
+    check_table(table := dense_table(X), None)
     rows, variables = np.empty((table.n_rows, table.n_columns), order="F"), []
     for j in range(table.n_columns):
         rows[:, j], variable = table.amounts(j)

@@ -45,6 +45,11 @@ def nodes_along(low: Array, high: Array, weights: Array, finest: float) -> tuple
     finest = max(finest, FEWEST_NODES / len(units))
     counts = np.minimum(claims * MOST_NODES / claims.sum(), finest)
     counts = counts if finest * len(units) > MOST_NODES else np.full(len(units), finest)
+    if claims**4 @ (counts < 0.5) > np.sum(claims**4) / 2:
+        raise ValueError(
+            f"The rows span over {len(units):,} bandwidths, so the contours are too fine to draw. "
+            "Give a wider bandwidth, or take logs of a column with a long tail."
+        )
     runs = []
     for run in np.split(np.arange(len(units)), np.flatnonzero(np.diff(units) > 1) + 1):
         passed = np.append(0, np.cumsum(counts[run]))

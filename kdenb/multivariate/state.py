@@ -112,7 +112,7 @@ def fit_state(
         steps = np.diag([column.step for column in profiles])
         layers = adapt(fixed, find_ends(profiles, bumps, bounds, n, False), n, steps, diagonal)
         bumps = [[layer.column(j) for layer in layers] for j in range(len(kernel))]
-    ends = find_ends(profiles, bumps, bounds, n, soft=rule == "auto")
+    ends = find_ends(profiles, bumps, bounds, weights.sum(), soft=rule == "auto")
     heaviest = one_row + LONGEST_RUN * (copies - 1)
     return MultivariateState(columns, fixed, layers, ends, method, rule, copies, heaviest)
 
@@ -149,7 +149,7 @@ def with_tails(domain: Domain, centres: Array, weights: Array, widths: Array) ->
         if end.mirror < 1 and spill < TRIFLE**3:
             end = end._replace(place=outwards * np.inf)
         elif leak := 1 - end.mirror:
-            end = end._replace(beyond=spill * leak, squeeze=(2 - leak) / leak)
+            end = end._replace(beyond=spill * leak)
         ends.append(end)
     return domain._replace(ends=tuple(ends) if any(end.beyond for end in ends) else ())
 

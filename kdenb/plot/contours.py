@@ -60,7 +60,7 @@ def label_contour(ax: Axes, pieces: list[Array], mass: float, turn: int, colour:
         place = largest[np.argmax(largest[:, 1] * (-1) ** turn)]
         halo = {"facecolor": style.paper(), "edgecolor": "none", "alpha": 0.75, "pad": 0.6}
         look: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small", "bbox": halo}
-        style.verbatim(ax.annotate(f"{100 * mass:.12g}%", tuple(place), color=colour, **look))
+        ax.annotate(f"{100 * mass:.12g}%", tuple(place), color=colour, **look | style.LITERAL)
 
 # %% ../../nbs/src/plot/contours.ipynb #8532716a
 MARGIN = 0.05
