@@ -17,7 +17,14 @@ from .columns import Columns
 from .formulas import reference_factor
 from .frame import Ends, ends_of
 from .plug_in import Sample, at_least, plug_in
-from .profiles import Profile, find_ends, fixed_bumps, off_the_piles, trust
+from kdenb.multivariate.profiles import (
+    Profile,
+    find_ends,
+    finest_steps,
+    fixed_bumps,
+    off_the_piles,
+    trust,
+)
 from .roughness import MOST_NODES
 from .samples import ALWAYS_MERGED
 from .widening import widened
@@ -115,7 +122,7 @@ def ordinary_rows(
     some = pilot_rows(len(rows), ALWAYS_MERGED // 4) if plain else slice(None)
     trusted = weights[some] * trust(rows[some], profiles)
     trusted *= n / trusted.sum()
-    origin, steps = trusted @ rows[some] / n, np.diag([column.step for column in profiles])
+    origin, steps = trusted @ rows[some] / n, finest_steps(profiles, copies)
     sample = Sample(rows, weights, origin, max(float(n) / copies, 2), steps, {})
     return sample, covariance_of(rows[some][trusted > 0], trusted[trusted > 0])
 

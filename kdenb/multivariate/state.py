@@ -29,7 +29,14 @@ from .frame import Ends, ends_of
 from .levels import Levels
 from .mesh import Mesh, mesh_of
 from .mixture import KernelLayer, LayerSum, Mixture
-from .profiles import TRIFLE, copies_per_row, find_ends, fixed_bumps, profile
+from kdenb.multivariate.profiles import (
+    TRIFLE,
+    copies_per_row,
+    find_ends,
+    finest_steps,
+    fixed_bumps,
+    profile,
+)
 from .samples import merge_copies
 from .settings import read_bandwidth, write_bounds
 from .unusual import LeftOut, left_out_scores
@@ -109,7 +116,7 @@ def fit_state(
         kernel = np.diag(np.diag(kernel))
     fixed, layers, bumps = KernelLayer(rows, weights, kernel), [], fixed_bumps(profiles, kernel)
     if adaptive:
-        steps = np.diag([column.step for column in profiles])
+        steps = finest_steps(profiles, copies)
         layers = adapt(fixed, find_ends(profiles, bumps, bounds, n, False), n, steps, diagonal)
         bumps = [[layer.column(j) for layer in layers] for j in range(len(kernel))]
     ends = find_ends(profiles, bumps, bounds, weights.sum(), soft=rule == "auto")
