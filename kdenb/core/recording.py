@@ -50,12 +50,13 @@ def find_piles(summary: Summary, periodic: bool) -> tuple[Array, Array]:
     if len(values) < 2 or summary.counts.max(initial=0) < 2:
         return np.zeros(len(values)), counts
     level = np.minimum(surroundings(counts), counts)
-    least = fewest_in_pile(summary.counts, level.sum())
+    least, scale = fewest_in_pile(summary.counts, level.sum()), median_and_scale(values, level)[1]
+    with np.errstate(over="ignore"):
+        gaps = np.diff(values, prepend=-np.inf, append=np.inf) / scale
+    level = np.minimum(level, level ** ramp(np.minimum(gaps[1:], gaps[:-1]), 3, 1))
     evidence = towering(counts, level, least) * np.isin(values, summary.values)
     if len(towers := np.flatnonzero(evidence)):
-        evidence[towers] *= alone(
-            values, counts - level, towers, median_and_scale(values, level)[1]
-        )
+        evidence[towers] *= alone(values, counts - level, towers, scale)
     weights = counts * (level / counts) ** evidence
     for end in () if periodic else (0, -1):
         large = counts[end] >= max(END_SHARE * summary.n, least, PILE_ROWS)

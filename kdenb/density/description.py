@@ -68,7 +68,7 @@ def bandwidth_in_words(
     words += {"plain": "", "log": " in log units", "asinh": " at the median"}[kind]
     words += f", by the rule {rule!r}." if isinstance(rule, str) else ", as given."
     if fit.copies > 1.1:
-        words += f" The ties look like {fit.copies:.2g} copies of each independent row."
+        words += f" Ties make the sample as noisy as one with {1 / fit.copies:.0%} as many rows."
     if fit.step > fit.bandwidth / 10:
         words += f" The values lie on a grid or in heaps about {quote(fit.step, variable.differences)} apart."
     return words + " The local widths start from this one." * adaptive
