@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['PILE_ROWS', 'PILE_SHARE', 'END_SHARE', 'ROWS_PER_VALUE', 'FINEST_DETAIL', 'CLEAR_OF_LATTICE', 'fewest_in_pile',
-           'alone', 'find_piles', 'find_masses', 'usual_gap', 'Recording', 'read_noise', 'read_recording']
+           'level_on_grid', 'alone', 'find_piles', 'find_masses', 'usual_gap', 'Recording', 'read_noise',
+           'read_recording']
 
 # %% ../../nbs/src/core/recording.ipynb #e2ab5a1d
 from dataclasses import dataclass
@@ -13,11 +14,13 @@ from functools import cached_property
 import numpy as np
 
 from .domain import WHOLE_LINE, Domain
+from .lattice import run_starts
 from .noise_floor import NoiseFloor, noise_floor, rows_per_tie
 from .pair_sums import Pairs
-from .real_data import few_values_hold_most, surroundings, towering
+from .real_data import FEW_VALUES, few_values_hold_most, surroundings, towering
 from .spread import median_and_scale, ramp
 from .summary import Summary, union
+from .ties import rounding_step
 from .transform import PLAIN, Transform
 from ..data.checks import Array
 
@@ -30,6 +33,15 @@ def fewest_in_pile(counts: Array, n: float) -> float:
     return max(
         np.sqrt(n) * (3 if relative else 0.45), min(PILE_ROWS, n / 10), PILE_SHARE * counts.sum()
     )
+
+
+def level_on_grid(values: Array, counts: Array, step: float) -> Array:
+    "The surroundings of each value, with any stray value counted at the nearest point of the grid."
+    if not 0 < step < np.inf:
+        return surroundings(counts)
+    with np.errstate(over="ignore"):
+        starts = run_starts(np.rint((values - values[counts.argmax()]) / step))
+    return surroundings(np.add.reduceat(counts, starts)).repeat(np.diff(starts, append=len(values)))
 
 
 def alone(values: Array, excess: Array, towers: Array, scale: float) -> Array:
@@ -49,7 +61,7 @@ def find_piles(summary: Summary, periodic: bool) -> tuple[Array, Array]:
     values, counts = summary.points
     if len(values) < 2 or summary.counts.max(initial=0) < 2:
         return np.zeros(len(values)), counts
-    level = np.minimum(surroundings(counts), counts)
+    level = np.minimum(level_on_grid(values, counts, summary.resolution), counts)
     least, scale = fewest_in_pile(summary.counts, level.sum()), median_and_scale(values, level)[1]
     with np.errstate(over="ignore"):
         gaps = np.diff(values, prepend=-np.inf, append=np.inf) / scale
@@ -69,9 +81,15 @@ ROWS_PER_VALUE = 8
 
 def find_masses(summary: Summary, evidence: Array) -> Array:
     "A mask of the summary's points that are point masses."
-    counts, piles = summary.points[1], evidence >= 0.5
+    (values, counts), piles = summary.points, evidence >= 0.5
     repeated = not len(summary.nodes) and summary.n >= ROWS_PER_VALUE * len(counts)
-    return piles | (repeated and few_values_hold_most(counts[~piles]))
+    if len(values) < 2 or not (repeated and few_values_hold_most(counts[~piles])):
+        return piles | (repeated and len(values) == 1)
+    common = piles | (counts >= np.sort(counts)[-FEW_VALUES:][0])
+    with np.errstate(over="ignore", invalid="ignore"):
+        steps = (values - values[counts.argmax()]) / rounding_step(values[common], counts[common])
+        on_grid: Array = np.abs(steps - np.rint(steps)) < 0.01
+    return common | on_grid
 
 
 def usual_gap(values: Array, weights: Array) -> float:

@@ -211,7 +211,7 @@ def rough_detail(summary: Summary, n: float | None = None, stretch: bool = False
     median, scale = median_and_scale(values, weights)
     if stretch and (axis := weakened(*normalising_stretch(values, weights), median)) != PLAIN:
         scale = median_and_scale(axis.forward(values), weights)[1]
-    return Detail(0.9 * scale * (n or summary.n) ** -0.2, axis)
+    return Detail(scale * (n or summary.n) ** -0.2, axis)
 
 
 def rough_width(summary: Summary, n: float | None = None) -> float:
@@ -221,7 +221,7 @@ def rough_width(summary: Summary, n: float | None = None) -> float:
 
 def step_for(width: float, n: float) -> float:
     "The lattice step for a sample of `n` whose bandwidth is now `width`."
-    return power_of_two(width / float(np.clip(32 * (1e8 / n) ** 0.2, 64, 256)))
+    return power_of_two(width / float(np.clip(24 * (1e8 / n) ** 0.2, 48, 256)))
 
 
 GOLDEN = 0.6180339887
@@ -388,7 +388,7 @@ def summarise(
     tied: bool = False,
 ) -> Summary:
     "Summarise finite values, finely enough for `width_of` them, with no step over `coarsest`."
-    most = coarsest * 64 or np.inf
+    most = coarsest * 48 or np.inf
 
     def choose(summary: Summary) -> tuple[Detail, None]:
         return Detail(min(width_of(summary), most)), None

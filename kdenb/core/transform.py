@@ -75,15 +75,17 @@ def normalising_stretch(
         return PLAIN, 0.0
     with np.errstate(over="ignore"):
         z = np.clip((quantiles - median) / unit, -1e100, 1e100)
+    chance = SLIGHT_MISFIT + MISFIT_PER_ROW / weights.sum()
+    if (plain := np.log(misfit(z) + chance)) - np.log(chance) <= SLIGHT_GAIN:
+        return PLAIN, 0.0
     centres = np.interp(CENTRE_RANKS, np.arange(len(z)), z)
     scales = np.maximum(2.0**LOG_SCALES, min(least / 2 / unit, 1e3))
-    chance = SLIGHT_MISFIT + MISFIT_PER_ROW / weights.sum()
     misfits = misfit(stretch(z, centres[:, None, None], scales[:, None])) + chance
     support = (misfits.min() / misfits) ** SHARPNESS
     support /= support.sum()
     centre = np.interp(support.sum(axis=1) @ CENTRE_RANKS, np.arange(len(z)), quantiles)
     scale = unit * np.exp(support.sum(axis=0) @ np.log(scales))
-    gain = np.log((misfit(z) + chance) / misfits.min())
+    gain = plain - np.log(misfits.min())
     return Transform("asinh", float(2 * centre), float(2 * scale)), float(
         ramp(gain, SLIGHT_GAIN, CLEAR_FIT)
     )

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_DIRECT', 'NO_GAIN', 'CLEAR_GAIN', 'Estimate', 'bumps_on', 'textbook_estimate', 'with_ends', 'in_data_units',
-           'choose_axis', 'rows_end', 'axis_and_width', 'apply_setting', 'hide_lattice', 'smooth_part', 'one_mass',
-           'default_estimate', 'estimate', 'at_bandwidth']
+           'choose_axis', 'rows_end', 'without_strays', 'axis_and_width', 'apply_setting', 'hide_lattice',
+           'smooth_part', 'one_mass', 'default_estimate', 'estimate', 'at_bandwidth']
 
 # %% ../../nbs/src/density/default_curve.ipynb #b70264c2
 from dataclasses import replace
@@ -17,7 +17,7 @@ from ..core.domain import Domain, data_ends, end_places, fit_end
 from ..core.kernels import get_kernel
 from ..core.lattice import add_ties
 from ..core.recording import ROWS_PER_VALUE, Recording, read_recording
-from ..core.spread import ramp
+from ..core.spread import ramp, value_at_share
 from ..core.summary import Detail, Summary
 from ..core.transform import LOG, PLAIN, Transform, normalising_stretch, weakened
 from ..data.checks import Array
@@ -120,12 +120,22 @@ def rows_end(
     return np.clip([max(start, low / 2) if settings.transform else start, stop], *settings.bounds)
 
 
+def without_strays(recording: Recording) -> tuple[float, float]:
+    "The least and the greatest value, but not a lone one that lies far beyond the next few."
+    shares = np.minimum(np.array([1.5, 4.5]) / recording.weights.sum(), 0.5)
+    second, fifth, last_but_one, last_but_four = value_at_share(
+        recording.values / 2, recording.weights, np.append(shares, 1 - shares)
+    )
+    with np.errstate(over="ignore"):
+        return 2 * (2 * second - fifth), 2 * (2 * last_but_one - last_but_four)
+
+
 def axis_and_width(settings: KDESettings, recording: Recording) -> tuple[Transform, float]:
     "The axis and the `'auto'` width on it, whatever kind of domain the settings give."
     summary = recording.summary
     if settings.period:
         return PLAIN, auto_width(recording)
-    ends = Domain(*rows_end(summary, summary.low, summary.high, recording.gap, settings))
+    ends = Domain(*rows_end(summary, *without_strays(recording), recording.gap, settings))
     return (
         (LOG, auto_width(recording, LOG, ends))
         if settings.transform
@@ -227,7 +237,7 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
     (width, note), unit = apply_setting(settings, recording, axis, calmed(auto, measured, axis))
     n, others = summary.n, len(recording.rest[0])
     shares = recording.shares if others else recording.shares * n / (n + 1)
-    step = recording.rounding or measured.units[1] / n
+    step = recording.rounding or summary.resolution or measured.units[1] / n
     curve = FittedCurve(
         smooth_part(settings, recording, axis, width), recording.masses, shares, step
     )

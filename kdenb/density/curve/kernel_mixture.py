@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['LARGEST', 'MOST_IN_TAIL', 'FAR_TAIL', 'VISIBLE_FALL', 'MOST_CORNERS', 'Piece', 'KernelComponents', 'sums_by_width',
-           'tail_piece', 'log_density', 'tail_area', 'share_beyond', 'support', 'invert', 'quantile', 'draw_within',
-           'draw', 'place_points', 'plotting_grid', 'plotting_range', 'points_near', 'survey', 'KernelMixture']
+           'cut_at_ends', 'tail_piece', 'log_density', 'tail_area', 'share_beyond', 'support', 'invert', 'quantile',
+           'draw_within', 'draw', 'place_points', 'plotting_grid', 'plotting_range', 'points_near', 'survey',
+           'KernelMixture']
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #e1522855
 from collections.abc import Callable
@@ -70,10 +71,7 @@ class KernelComponents:
     @cached_property
     def pieces(self) -> list[Piece]:
         "The curve between the ends, and then the tail beyond each soft end."
-        domain = self.domain
-        tails = [tail_piece(self, side) for side, end in enumerate(domain.ends) if end.beyond]
-        share, sums = 1 - sum(tail.share for tail in tails), sums_by_width(self)
-        return [Piece(sums, *domain.inside, share, whole=not domain.ends), *tails]
+        return cut_at_ends(self)
 
     @property
     def sums(self) -> list[KernelSum]:
@@ -110,6 +108,21 @@ def sums_by_width(curve: KernelComponents) -> list[KernelSum]:
         images = curve.domain.with_images(*own, h * float(curve.kernel.reach()))
         sums.append(KernelSum(*images, h, curve.kernel, FINENESS * curve.tabulate))
     return sums
+
+
+def cut_at_ends(curve: KernelComponents) -> list[Piece]:
+    "The pieces of a curve. Where nothing was folded back, the inner piece runs on into the tail."
+    ends, cuts, tails = curve.domain.ends, list(curve.domain.inside), []
+    for side, end in enumerate(ends):
+        if not end.mirror and curve.kernel is GAUSSIAN:
+            cuts[side] = curve.limits[side]
+        elif end.beyond:
+            tails.append(tail_piece(curve, side))
+    whole = not ends or bool(np.isinf(cuts).all())
+    return [
+        Piece(sums_by_width(curve), *cuts, 1 - sum(tail.share for tail in tails), whole),
+        *tails,
+    ]
 
 
 def tail_piece(curve: KernelComponents, side: int) -> Piece:
