@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.special import expit
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
 from .marking import expect, problem
 
@@ -33,14 +33,16 @@ def best_answers(f):
 
 
 @problem
-def smoothed_shares(f):
-    values = ["b", "a", "a"]
-    hint = "With alpha = 0 these are the plain shares, in the order of `levels`."
-    expect(f, values, ["b", "a"], 0, gives=[1 / 3, 2 / 3], hint=hint)
-    hint = "The shares must still sum to 1. How many imaginary rows are there in all?"
-    expect(f, values, ["a", "b"], 1, gives=[3 / 5, 2 / 5], hint=hint)
-    hint = "The level 'c' was never seen, but it gets its imaginary rows too."
-    expect(f, values, ["a", "b", "c"], 0.5, gives=[5 / 9, 3 / 9, 1 / 9], hint=hint)
+def word_posterior(f):
+    for counts, y, new, alpha, hint in [
+        ([[3, 1], [1, 3]], [0, 1], [1, 0], 1, "Add alpha to each count before taking the shares."),
+        ([[3, 1], [1, 3]], [0, 1], [3, 1], 1, "A word that occurs three times counts three times."),
+        ([[9, 1, 0], [1, 2, 1]], [0, 1], [1, 0, 1], 0.5, "How many imaginary words has a class?"),
+        ([[3, 1], [1, 3], [0, 2]], [0, 1, 1], [2, 1], 1, "The prior counts documents, not words."),
+        ([[3, 1], [1, 3]], [0, 1], [2001, 2000], 1, "A long document must not give 0/0."),
+    ]:
+        right = MultinomialNB(alpha=alpha).fit(counts, y).predict_proba([new])[0]
+        expect(f, counts, y, new, alpha, gives=right, hint=hint)
 
 
 @problem

@@ -235,12 +235,13 @@ def kde_on_nodes(f):
 
 
 @problem
-def permutation_p_value(f):
-    hint = "The data's own arrangement is one of the possible ones, so a p-value is never 0."
-    expect(f, 9.0, [1.0, 2, 3, 4], gives=0.2, hint=hint)
-    expect(f, 1.5, [1.0, 2, 3, 4], gives=0.8, hint="A large statistic counts against the null.")
-    hint = "Every shuffle ties with the data here, which is no evidence at all."
-    expect(f, 2.0, [2.0, 2, 2], gives=1, hint=hint)
+def exact_p_value(f):
+    hint = "The real split is one of them, and so is its mirror image. A p-value is never 0."
+    expect(f, [1.0, 2, 3], [4.0, 5, 6], gives=0.1, hint=hint)
+    hint = "These groups differ in size, so the two tails are not mirror images."
+    expect(f, [1.0, 2], [3.0, 4, 10], gives=0.3, hint=hint)
+    hint = "Every split ties with the data here, which is no evidence at all."
+    expect(f, [2.0, 2], [2.0, 2], gives=1, hint=hint)
 
 
 @problem
