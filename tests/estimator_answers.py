@@ -1,5 +1,7 @@
 """Answers of the public estimators, and whether a change to a module's source moves any of them."""
 
+import cProfile
+import pstats
 import sys
 import warnings
 from contextlib import suppress
@@ -70,3 +72,17 @@ def first_changed_answer(module: Path, right: str, wrong: str, expected: dict) -
             if answer.shape != expected[name].shape or not np.allclose(answer, expected[name]):
                 return name
     return None
+
+
+def functions_called(answer: str) -> set[tuple[Path, str]]:
+    """The file and the name of every function that runs while an expression is evaluated."""
+    import kdenb
+
+    rng, (X, y) = np.random.default_rng(0), kdenb.datasets.penguins()
+    spent = np.where(rng.random(1000) < 0.3, 0, rng.lognormal(rng.choice([0, 2], 1000), 0.4))
+    names = {name: getattr(kdenb, name) for name in kdenb.__all__ if name[0].isupper()}
+    names |= {"x": spent, "many": rng.normal(size=100_000), "X": X, "y": y}
+    names["pairs"] = kdenb.datasets.faithful()
+    with cProfile.Profile() as profile:
+        eval(answer, names)
+    return {(Path(file), name) for file, _, name in pstats.Stats(profile).stats}

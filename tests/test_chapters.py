@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from estimator_answers import answers, first_changed_answer
+from estimator_answers import answers, first_changed_answer, functions_called
 from isolated import fails_a_check, isolated
 
 ROOT = Path(__file__).parents[1]
 BOOK = ROOT / "nbs"
 CHAPTERS = sorted(BOOK.glob("[0-9][0-9]_*.ipynb"))
 PAGES = sorted(p for p in BOOK.rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts)
+INDEX = BOOK / "index.ipynb"
 API_PAGES = sorted(BOOK.glob("api/*.ipynb"))
 BROKEN_FORMULAS = ROOT / "tests" / "data" / "broken_formulas"
 MOST_WORDS = 6000  # code included: about what one lecture covers
@@ -64,6 +65,15 @@ def test_a_broken_formula_changes_an_estimators_answer(chapter, right_answers):
     (right, wrong), module = broken_formulas(chapter)[0], exported_module(chapter)
     assert right in module.read_text("utf-8"), f"{right!r} must lie in an exported cell"
     assert isolated(first_changed_answer, module, right, wrong, right_answers)
+
+
+def test_the_front_page_names_the_cells_that_compute_each_answer():
+    rows = re.findall(r"^\| (?:`(.+?)`)? \|.+?\[`(\w+)`\]\((\w+\.ipynb)", text(INDEX), re.M)
+    assert len(rows) > 15
+    called = set()
+    for answer, function, chapter in rows:
+        called = functions_called(answer) if answer else called  # a blank continues the row above
+        assert (exported_module(BOOK / chapter), function) in called, f"{function} is not called"
 
 
 def test_a_harmless_edit_changes_no_answer(right_answers):
@@ -130,7 +140,7 @@ def test_the_sidebar_lists_every_page():
 
 
 def test_the_front_page_lists_every_chapter_and_guide():
-    linked = re.findall(r"\]\(([^)]+)\)", text(BOOK / "index.ipynb"))
+    linked = re.findall(r"\]\(([^)]+)\)", text(INDEX))
     pages = [p.relative_to(BOOK).as_posix() for p in CHAPTERS + list(BOOK.glob("guides/*.ipynb"))]
     assert [page for page in pages if page not in linked] == []
 

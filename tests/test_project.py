@@ -19,7 +19,7 @@ NOTEBOOKS = sorted(
 # What the tests have, and a user lacks after `pip install .` alone.
 DATA_PACKAGES = ["pandas", "polars", "pyarrow", "dask", "statsmodels"]
 NOT_INSTALLED = ["nbdev", "fastcore", *DATA_PACKAGES]
-RUN_ON_A_PLAIN_INSTALL = ["nbs/index.ipynb", "nbs/api/*", "nbs/guides/spam.ipynb"]
+RUN_ON_A_PLAIN_INSTALL = ["nbs/index.ipynb", "nbs/api/*", "guides/spam.ipynb", "guides/text.ipynb"]
 
 
 def run(tool, *arguments, cwd=ROOT, **environment):
