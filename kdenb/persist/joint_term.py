@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/src/persist/joint_term.ipynb #40d850d8
 from ..classify.joint.coordinates import LevelAxes, NumberAxis
 from ..classify.joint.neighbours import KernelBank
+from ..classify.joint.surface import Surface
 from ..classify.joint.term import JointTerm
 from ..classify.semi_naive_bayes import SemiNaiveBayes, SemiNaiveBayesState
 from .naive_bayes_cv import search_fields, try_search
@@ -22,8 +23,11 @@ record(
     search_fields,
 )
 record(
-    "JointTerm", JointTerm, "axes scales points totals positions kernels alpha coefficients gain"
+    "JointTerm",
+    JointTerm,
+    "axes scales points totals positions kernels alpha additive_weight coefficients surface",
 )
+record("Surface", Surface, "mean scales variances centres heights")
 record("KernelBank", KernelBank, "neighbours fixed ranks relative inverse core fade")
 record("NumberAxis", NumberAxis, "knots places")
 record("LevelAxes", LevelAxes, "levels size")

@@ -35,6 +35,11 @@ class NumberAxis:
         x = column.floats()
         return np.where(np.isfinite(x), np.interp(x, self.knots, self.places), np.nan)[:, None]
 
+    def cells(self, places: Array) -> Column:
+        "The knot that is nearest to each place."
+        nearest = np.searchsorted((self.places[1:] + self.places[:-1]) / 2, places[:, 0])
+        return Column("number", np.where(np.isnan(places[:, 0]), np.nan, self.knots[nearest]))
+
 # %% ../../../nbs/src/classify/joint/coordinates.ipynb #3403927e
 MOST_DEVIATIONS = 3.0
 MOST_KNOTS = 256
@@ -69,6 +74,12 @@ class LevelAxes:
         step = CATEGORY_GAP if self.size == 1 else 1.0
         return np.where(position >= 0, step * (position == np.arange(self.size)), np.nan)
 
+    def cells(self, places: Array) -> Column:
+        "The level at each place. The commonest of those at the origin stands for them all."
+        codes = np.where(places.max(axis=1) > 0.5, places.argmax(axis=1), self.size)
+        codes = np.where(np.isnan(places[:, 0]) | (codes >= len(self.levels)), -1, codes)
+        return Column("category", codes, self.levels)
+
 
 Axes: TypeAlias = NumberAxis | LevelAxes
 
@@ -84,8 +95,8 @@ def choose_axes(table: Table, weights: Array, columns: Sequence[int]) -> dict[in
             axes[j] = number_axis(column)
         else:
             levels, shares = commonest_first(column)
-            common = int(np.sum(shares.round(12) >= LEAST_SHARE))
-            axes[j] = LevelAxes(levels, max(common, 1) if count > 2 else 1)
+            if common := int(np.sum(shares.round(12) >= LEAST_SHARE)):
+                axes[j] = LevelAxes(levels, common if count > 2 else 1)
     return axes
 
 # %% ../../../nbs/src/classify/joint/coordinates.ipynb #8ff4f739
