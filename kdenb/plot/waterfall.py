@@ -13,7 +13,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import expit
 
-from ..classify.reports import Explanation, answers_and_rivals, as_text, two_classes, votes
+from kdenb.classify.reports import (
+    Explanation,
+    answers_and_rivals,
+    as_text,
+    joint_lines,
+    others,
+    two_classes,
+    votes,
+)
 from ..data.checks import Array, check_count
 from . import style
 
@@ -40,17 +48,17 @@ def waterfall_steps(
     "The terms of one row's log-odds of the first class in `pair` against the second."
     both, skipped, values = list(pair), explanation.skipped[row], explanation.values(row)
     sizes = votes(*explanation.contributions[row].T[both])
-    steps = [Step("prior", float(votes(*explanation.prior[both])))]
+    steps = [Step(explanation._start, float(votes(*explanation.prior[both])))]
     for j in (chosen := columns_to_show(sizes, skipped, most)):
         name = explanation.columns[j]
         cell = as_text(values[name]) if isinstance(values[name], dt.timedelta) else values[name]
         value = "missing" if cell is None else style.brief(cell)
         steps.append(Step(f"{style.brief(name, 40)} = {value}", float(sizes[j]), skipped[j]))
     if rest := np.delete(sizes, chosen).tolist():
-        steps.append(Step(f"{len(rest)} other column" + "s" * (len(rest) > 1), sum(rest)))
-    if explanation.joint is not None:
-        steps.append(Step("joint term (similar rows)", float(votes(*explanation.joint[row, both]))))
-    return steps
+        steps.append(Step(others(len(rest)), sum(rest)))
+    return steps + [
+        Step(style.brief(name, 52), size) for name, size in joint_lines(explanation, row, pair)
+    ]
 
 # %% ../../nbs/src/plot/waterfall.ipynb #c68473a0
 def threshold(costs: Array | None, first: int, second: int) -> float:
@@ -87,7 +95,8 @@ def draw_steps(ax: Axes, steps: list[Step], pair: tuple[int, int]) -> Array:
     steps = [*steps, Step("total", sum(sizes.tolist()))]
     for y, right, (_, size, skipped) in zip(rows, np.maximum(starts, starts + lengths), steps):
         number = format(size, "+.2f" if abs(size) < 1e4 else "+.2g").replace("-", "−")
-        text = "skipped" if skipped else number.replace("inf", "∞").replace("+nan", "undefined")
+        text = number.replace("inf", "∞").replace("+nan", "undefined")
+        text = text if not skipped else f"{text}, skipped" if abs(size) >= 0.005 else "skipped"
         look: dict[str, Any] = {"fontsize": "small", "color": style.ink(0.6 if skipped else 1)}
         ax.annotate(text, (right, y), (4, 0), textcoords="offset points", va="center", **look)
     ax.set_yticks(rows, [step.name for step in steps])

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_DEVIATIONS', 'MOST_KNOTS', 'CATEGORY_GAP', 'LEAST_SHARE', 'Axes', 'NumberAxis', 'number_axis', 'LevelAxes',
-           'choose_axes', 'coordinates', 'owners']
+           'choose_axes', 'coordinates', 'owners', 'table_at']
 
 # %% ../../../nbs/src/classify/joint/coordinates.ipynb #3462c9ed
 from collections.abc import Mapping, Sequence
@@ -110,3 +110,11 @@ def coordinates(axes: Mapping[int, Axes], table: Table) -> Array:
 def owners(axes: Mapping[int, Axes]) -> Array:
     "For each coordinate, the position of its column among the `axes`."
     return np.repeat(np.arange(len(axes)), [axis.size for axis in axes.values()])
+
+
+def table_at(axes: Mapping[int, Axes], places: Array, n_columns: int) -> Table:
+    "The rows that have these coordinates, with gaps in any column that has no axis."
+    columns, owner = [Column("empty", np.full(len(places), np.nan))] * n_columns, owners(axes)
+    for i, (j, axis) in enumerate(axes.items()):
+        columns[j] = axis.cells(places[:, owner == i])
+    return Table(len(places), None, None, columns)
