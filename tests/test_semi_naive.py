@@ -46,7 +46,7 @@ def test_scikit_learn_checks(estimator, check):
 
 def test_it_is_the_additive_model_and_one_more_term(model):
     additive, why = NaiveBayesCV().fit(*mixed(1000)), model.explain(NEW)
-    assert np.array_equal(why.contributions, additive.explain(NEW).contributions)
+    assert np.array_equal(model.feature_weights_, additive.feature_weights_)
     total = why.prior + why.contributions.sum(axis=1) + why.joint
     assert_allclose(log_softmax(total, axis=1), model.predict_log_proba(NEW), atol=1e-12)
     ours, theirs = (log_loss(NEW_LABELS, m.predict_proba(NEW)) for m in (model, additive))

@@ -144,10 +144,12 @@ class Model:
         return None
 
     def importances(self) -> Array:
-        "How much each column's whole contribution tells the classes apart, in nats."
-        weights, one_row = self.tallies.class_weights, 1.0
+        "How much each column matters: its `effect_sizes`, or else what it tells about the class."
+        if (sizes := self.effect_sizes) is not None:
+            return sizes
+        weights = self.tallies.class_weights
         present = np.minimum(self.observed / weights.sum(), 1)
-        return importances(self.parts, self.adjust, weights / weights.sum(), present, one_row)
+        return importances(self.parts, self.adjust, weights / weights.sum(), present)
 
     def details(self) -> dict[str, list[Any]]:
         "The last columns of the summary."

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .coordinates import Axes, coordinates, owners
-from .formulas import trust
+from .formulas import starting_share, trust
 from .neighbours import TYPICAL_RANK, Cloud, KernelBank
 from .scales import first_scales, learn_scales, make_voters
 from .surface import fit_heights, place_bumps
@@ -24,7 +24,7 @@ from .term import JointTerm, kernel_opinions
 from ..search.calibration import log_softmax
 from ..search.folds import N_FOLDS, Folds, effective, subsample
 from ..search.scoring import log_of, row_losses
-from ..search.weights import fit_weights
+from ..search.weights import TEMPERATURE_PENALTY, fit_weights
 from ...data.checks import Array
 from ...data.tables import blocks
 
@@ -162,15 +162,22 @@ def cross_fitted(
     return np.sqrt((np.mean(squares, axis=0) + scales**2 / typical_distance(found)) / 2), said
 
 # %% ../../../nbs/src/classify/joint/fitting.ipynb #91446267
-COEFFICIENT_PENALTY = 8.0
+COEFFICIENT_PENALTY = 16.0
 
 
-def weigh_parts(evidence: Array, truth: Array) -> Array:
+def weigh_parts(evidence: Array, mix: Array, truth: Array) -> Array:
     "Coefficients for `evidence`, (parts, classes, rows), whose first part is the additive model's."
-    additive, weights = 1.0 * (np.arange(len(evidence)) == 0), truth.sum(axis=0)
-    found, _ = fit_weights(evidence, truth, 0 * weights, additive, COEFFICIENT_PENALTY)
-    before, after = (row_losses(np.tensordot(c, evidence, 1), truth) for c in (additive, found))
-    coefficients: Array = additive + trust(float(weights @ (before - after))) * (found - additive)
+    weights, additive = truth.sum(axis=0), np.eye(len(evidence))[0]
+
+    def gain(coefficients: Array) -> float:
+        logits = np.tensordot(coefficients, evidence, 1)
+        return float(weights @ (row_losses(0 * logits, truth) - row_losses(logits, truth)))
+
+    mixed = np.tensordot(mix, evidence[1:], 1)[None]
+    joint = np.append(0, mix * fit_weights(mixed, truth, 0 * weights, 0.0, TEMPERATURE_PENALTY)[0])
+    start = additive + starting_share(gain(additive), gain(joint)) * (joint - additive)
+    found, _ = fit_weights(evidence, truth, 0 * weights, start, COEFFICIENT_PENALTY)
+    coefficients: Array = additive + trust(gain(found)) * (found - additive)
     return coefficients
 
 # %% ../../../nbs/src/classify/joint/fitting.ipynb #e45b2faa
@@ -205,7 +212,8 @@ def fit_joint_term(
     some = entries.take(asked)
     weights = effective(some.weights / chance, some.observations) / folds.design_effect
     evidence = np.vstack([some.logits[None], *said, surfaces]).swapaxes(1, 2)
-    found = weigh_parts(evidence, classes[asked].T * weights)
+    mix = np.hstack([np.full(n, 1 / n) for n in (2 * said.shape[1], len(surfaces))])
+    found = weigh_parts(evidence, mix, classes[asked].T * weights)
     by_opinion, by_surface = np.split(found[1:], [-len(heights)])
     term = JointTerm(
         axes=axes,
