@@ -88,7 +88,7 @@ MOST_EXPLAINED = {"dense": 10**9, "sparse": 10**8}  # numbers: 8 GB, and 800 MB
 
 
 def explanation_of(model: Model, table: Table, costs: Array | None) -> Explanation:
-    "The terms of Bayes' rule for each row of the table."
+    "The terms of the prediction for each row of the table."
     per_row, kind = table.n_columns * len(model.prior), "sparse" if table.is_sparse else "dense"
     if table.n_rows * per_row > (most := MOST_EXPLAINED[kind]):
         raise ValueError(
@@ -96,13 +96,24 @@ def explanation_of(model: Model, table: Table, costs: Array | None) -> Explanati
             f"over the limit of {most:,} for {kind} input. Pass at most {most // per_row:,} rows "
             "at a time."
         )
-    cells, names = model.cells(table), [table.name(j) for j in range(table.n_columns)]
     # A word that does not occur has a term of 0 too, but it was not left out.
     words = np.array([part.name(i) == "multinomial" for part, i in model.owners], bool)
-    skipped = ~cells.any(axis=2) & ~words
-    joint = model.joint_term(table) if hasattr(model, "joint_term") else None
-    terms, classes = model.adjust(cells, table), model.tallies.classes
-    return Explanation(model.log_prior.copy(), terms, names, classes, skipped, table, costs, joint)
+    skipped = ~model.cells(table).any(axis=2) & ~words
+    for j in np.flatnonzero(model.gap_effects).tolist():
+        skipped[:, j] &= table.column(j).codes()[0] >= 0
+    interaction, baseline = getattr(model, "interaction", None), model.baseline
+    return Explanation(
+        prior=baseline,
+        contributions=model.terms(table),
+        columns=[table.name(j) for j in range(table.n_columns)],
+        classes=model.tallies.classes,
+        skipped=skipped,
+        costs=costs,
+        joint=interaction and interaction.total(table),
+        _table=table,
+        _interaction=interaction,
+        _start="prior" if np.array_equal(baseline, model.log_prior) else "usual row",
+    )
 
 # %% ../../nbs/src/classify/classifier.ipynb #f808064d
 def summary_of(model: Model) -> Report:
@@ -204,8 +215,10 @@ class Classifier(Predictor):
     def summary(self) -> Report:
         """A table of each column's family, class bandwidths, share missing and mean evidence.
 
-        Mean evidence is `feature_importances_`: how much the column's whole contribution tells
-        the classes apart, in nats, less what it owes to luck.
+        Mean evidence is `feature_importances_`, and says how much a column matters. For
+        `NaiveBayes` it is what the column tells about the class, in nats, less what it owes to
+        luck. For the cross-validated classifiers it is how far the column moves the log-odds of a
+        training row, as a root mean square. Their `weight` is only one part of that.
         """
         return summary_of(self._model)
 
