@@ -112,7 +112,7 @@ def explanation_of(model: Model, table: Table, costs: Array | None) -> Explanati
         joint=interaction and interaction.total(table),
         _table=table,
         _interaction=interaction,
-        _start="prior" if np.array_equal(baseline, model.log_prior) else "usual row",
+        _centred=not np.array_equal(baseline, model.log_prior),
     )
 
 # %% ../../nbs/src/classify/classifier.ipynb #f808064d

@@ -111,7 +111,11 @@ class Explanation:
     costs: Array | None = field(default=None, repr=False)
     joint: Array | None = field(default=None, repr=False)
     _interaction: Interaction | None = field(default=None, repr=False)
-    _start: str = field(default="prior", repr=False)  # what the reports call the constant
+    _centred: bool = field(default=False, repr=False)
+
+    @property
+    def _start(self) -> str:
+        return "usual row" if self._centred else "prior"
 
     def values(self, row: int = 0) -> dict[Any, Any]:
         "The cells of one row, by column, with None for a gap."
@@ -257,7 +261,7 @@ def summarise(explanation: Explanation, row: int) -> Report:
     )
 
 # %% ../../nbs/src/classify/reports.ipynb #fb2db2bf
-NEGLIGIBLE = 0.1
+NEGLIGIBLE = 0.05
 
 
 def top_columns(explanation: Explanation, n: int) -> Array:
@@ -270,7 +274,8 @@ def top_columns(explanation: Explanation, n: int) -> Array:
         explanation.skipped, 0, votes(cells[rows, :, answers], cells[rows, :, rivals])
     )
     best = np.argsort(-support, axis=1, kind="stable")[:, :n]
-    least = NEGLIGIBLE * np.minimum(np.abs(support).max(axis=1, keepdims=True), 1)
+    strongest = np.abs(support).max(axis=1, keepdims=True)
+    least = NEGLIGIBLE * np.minimum(strongest, 1) if explanation._centred else 0
     names = object_array([*explanation.columns, None])
     found: Array = names[np.where(np.take_along_axis(support, best, 1) > least, best, -1)]
     return found
