@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..importance import squared_size
 from .coordinates import owners
 from .term import JointTerm
+from ..search.weights import effect_sizes
 from ...data.checks import Array
 from ...data.tables import Table
 
@@ -64,8 +64,8 @@ def main_effect(term: JointTerm, coordinates: Array, probes: Array, usual: Array
     training = blend(term.points[:, coordinates] / term.scales[coordinates], probes)
     shares = np.average(training, axis=0, weights=term.observed.sum(axis=1))
     curves -= np.tensordot(shares, curves, 1)
-    scatter = squared_size(curves - curves.mean(axis=1, keepdims=True)).mean(axis=1)
-    return MainEffect(coordinates, probes, curves.mean(axis=1), float(shares @ scatter))
+    sizes = effect_sizes(curves - curves.mean(axis=1, keepdims=True), shares, term.shares)
+    return MainEffect(coordinates, probes, curves.mean(axis=1), float(np.mean(sizes**2)))
 
 # %% ../../../nbs/src/classify/joint/attribution.ipynb #d1b9b84c
 def usual_places(term: JointTerm, n: int) -> Array:
@@ -77,7 +77,7 @@ def usual_places(term: JointTerm, n: int) -> Array:
 # %% ../../../nbs/src/classify/joint/attribution.ipynb #b0addaa2
 def shared_out(total: Array, lost: Array) -> Array:
     "Parts, (rows, columns, classes), that add up to each row's `total`."
-    sizes = np.sqrt(squared_size(lost))[..., None] + 1e-12
+    sizes = lost.std(axis=2, keepdims=True) + 1e-12
     left = total[:, None] - lost.sum(axis=1, keepdims=True) / 2
     parts: Array = lost / 2 + left * sizes / sizes.sum(axis=1, keepdims=True)
     return parts

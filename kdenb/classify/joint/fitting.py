@@ -21,10 +21,10 @@ from .neighbours import TYPICAL_RANK, Cloud, KernelBank
 from .scales import first_scales, learn_scales, make_voters
 from .surface import fit_heights, place_bumps
 from .term import JointTerm, kernel_opinions
-from ..search.calibration import log_softmax
+from ..search.calibration import fit_weights, log_softmax
 from ..search.folds import N_FOLDS, Folds, effective, subsample
 from ..search.scoring import log_of, row_losses
-from ..search.weights import TEMPERATURE_PENALTY, fit_weights
+from ..search.weights import TEMPERATURE_PENALTY
 from ...data.checks import Array
 from ...data.tables import blocks
 

@@ -55,7 +55,7 @@ def vote_loss(scales: Array, voters: Voters, n_judged: int) -> tuple[float, Arra
     return -float(shares @ np.log(own_share + VOTE_FLOOR)), slopes.reshape(2, -1).sum(axis=0)
 
 # %% ../../../nbs/src/classify/joint/scales.ipynb #e28ff95b
-SHARED_STRENGTH, LEAST_STRENGTH = 0.2, 0.03
+SHARED_STRENGTH, LEAST_STRENGTH = 0.2, 0.06
 START_RADIUS = 3.0
 
 

@@ -50,6 +50,11 @@ class JointTerm:
         "The weight of each point in each class."
         return self.totals[:, : self.totals.shape[1] // 2]
 
+    @cached_property
+    def shares(self) -> Array:
+        shares: Array = self.observed.sum(axis=0) / self.observed.sum()
+        return shares
+
     def blocks(self, n_rows: int, neighbours: int = 0) -> Iterator[slice]:
         gathered = max(neighbours, self.kernels.neighbours) * self.totals.shape[1]
         return blocks(n_rows, len(self.scales) + len(self.surface.centres) + gathered, 2**21)
@@ -59,11 +64,10 @@ class JointTerm:
 
     def opinions(self, places: Array) -> Array:
         "What each kernel says about some rows."
-        shares = self.observed.sum(axis=0) / self.observed.sum()
         if not self.coefficients.any():  # nobody is listening, so spare the search
-            return np.zeros((*self.coefficients.shape, len(places), len(shares)))
+            return np.zeros((*self.coefficients.shape, len(places), len(self.shares)))
         near, distances = self.cloud.nearest(places * self.scales, self.kernels.neighbours)
-        return kernel_opinions(self.kernels(distances), self.totals[near], shares, self.alpha)
+        return kernel_opinions(self.kernels(distances), self.totals[near], self.shares, self.alpha)
 
     def at(self, places: Array) -> Array:
         "The term for each place and class."

@@ -77,6 +77,3 @@ def search_fields_of(old: Old) -> Fields:
 
 CONVERTERS["NaiveBayesCVState"] = lambda old: NaiveBayesCVState(**search_fields_of(old))
 unchanged(NaiveBayesCV=NaiveBayesCV)
-
-# %% ../../../nbs/src/persist/older/naive_bayes_cv.ipynb #2afa7648
-CONVERTERS["Weighting"] = lambda old: weighting_of(old, len(next(iter(old.coefficients.values()))))
