@@ -17,8 +17,7 @@ from ..data.checks import Array
 from .canvas import Canvas, band_between, fit_height
 from .controls import log_slider, slider
 from .explorer import Explorer
-from .sample import plain_ticks
-from .wording import readable
+from ..plot.labels import plain_ticks, readable
 from ..plot.style import class_style, dress, ink
 
 # %% ../../nbs/src/explore/bayes_explorer.ipynb #ed2a91fc

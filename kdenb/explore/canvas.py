@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WIDTH', 'PAGE_PIXELS_PER_INCH', 'MOST_PIXELS_ACROSS', 'png_chunk', 'as_png', 'present_style', 'in_style', 'Canvas',
-           'background', 'top_for', 'fit_height', 'band_between']
+           'background', 'top_for', 'fit_height', 'with_room', 'band_between']
 
 # %% ../../nbs/src/explore/canvas.ipynb #8857ec54
 import struct
@@ -115,6 +115,13 @@ def top_for(peak: float, usual: float, present: float) -> float:
 def fit_height(ax: Axes, peak: float, usual: float) -> None:
     present = usual if ax.get_autoscaley_on() else ax.get_ylim()[1]
     ax.set_ylim(0, top_for(peak, usual, present))
+
+# %% ../../nbs/src/explore/canvas.ipynb #9d44b7dd
+def with_room(extent: Any, needed: float, usual: float) -> Array:
+    "A range with a margin on each side."
+    usual = max(usual, np.ptp(extent) / 10)
+    margin = usual * 2 ** np.ceil(np.log2(max(needed / usual, 1)))
+    return np.asarray(np.add(extent, [-margin, margin]))
 
 # %% ../../nbs/src/explore/canvas.ipynb #04cbed1d
 def band_between(x: Array, low: Array, high: Array) -> Array:

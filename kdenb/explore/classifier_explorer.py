@@ -7,18 +7,18 @@ __all__ = ['SCALES', 'make_parts', 'settings_for', 'scores_in_words', 'how_to_re
            'classifier']
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #244e2704
-from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from .. import datasets
 from ..classify.naive_bayes import NaiveBayes
-from ..data.checks import warn
 from ..data.tables import Table, read_table
 from .classifier_panels import ClassifierPanels
-from .code_line import Argument, Code, some_columns
+from .code_line import Argument, some_columns
 from .column_pair import Pair, Scores
 from .controls import log_slider, menu
-from .explorer import DataExplorer, Explorer
+from .explorer import DataExplorer, Explorer, remembered
 from .sample import column_label, two_columns
 from ..plot.regions import choose_pair
 
@@ -58,25 +58,27 @@ def settings_for(values: dict[str, Any]) -> dict[str, Any]:
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #6c615959
 def scores_in_words(pair: Pair, scores: Scores) -> str:
-    sizes, n, scored = (
-        pair.sizes,
-        len(pair.batch.codes),
-        round(pair.scored.weights.sum()),
-    )
+    sizes, n = pair.scored.class_weights, len(pair.batch.codes)
+    scored = round(sizes.sum())
     rows = f"all {n:,} rows" if scored == n else f"{scored:,} of the {n:,} rows"
     commonest = pair.batch.classes.tolist()[sizes.argmax()]
     return (
         f"Accuracy: {scores.training:.1%} in training, {scores.held_out:.1%} held out, on {rows}. "
-        f"Always answering the commonest class, {commonest}, scores {sizes.max() / n:.1%}."
+        f"Always answering the commonest class, {commonest}, scores {sizes.max() / scored:.1%} on them."
     )
 
-
-def how_to_read(panels: ClassifierPanels) -> str:
+# %% ../../nbs/src/explore/classifier_explorer.ipynb #03561d38
+def how_to_read(panels: ClassifierPanels, pair: Pair) -> str:
     text = "The colour is the answer, and is fainter where the model is unsure."
     if any(any(masses) for masses in panels.masses):
         text += " A stem is the share of a class that has exactly one value or level."
-    if panels.undrawn:
-        text += f" {panels.undrawn:,} row(s) with a gap or a rare level are scored but not drawn."
+    if count := panels.undrawn.sum():
+        text += f" {count:,} row(s) with a gap or a rare level are scored but not drawn."
+    if count := panels.beyond.sum():
+        lost = np.bincount(pair.batch.codes[panels.beyond], minlength=len(pair.sizes))
+        k = int(np.argmax(lost / pair.sizes))
+        whose = f"{lost[k]:,} of the {pair.sizes[k]:,.0f} in class {pair.batch.classes[k]}"
+        text += f" {count:,} row(s) lie beyond the axes, with {whose}. A log scale may show them."
     return text
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #73e3ddec
@@ -85,7 +87,7 @@ class ClassifierControls(DataExplorer):
 
     def __init__(self, X: Argument, y: Argument, *start: Any) -> None:
         self.arguments, self.table = {"X": X, "y": y}, read_table(X.value)
-        self._pair = lru_cache(4)(self._make_pair)
+        self._pair = remembered(self._make_pair)
         super().__init__(make_parts(self.table, *start))
 
     def _make_pair(self, x: Any, y: Any, likelihood: str) -> Pair:
@@ -93,8 +95,6 @@ class ClassifierControls(DataExplorer):
 
     def compute(self, values: dict[str, Any]) -> Any:
         pair = self._pair(values["x"], values["y"], values["likelihood"])
-        for note in pair.notes:
-            warn(note)
         parts, priors = pair.at(values["bandwidth"]), settings_for(values).get("priors")
         self.controls["bandwidth"].disabled = not pair.has_bandwidth
         return pair, parts, pair.log_prior(priors), pair.scores(parts, priors)
@@ -104,12 +104,12 @@ class ClassifierControls(DataExplorer):
             self.scene[0].batch.table, self.arguments["y"].value
         )
 
-    def write(self, **names: str) -> Code:
+    def write(self, **names: str) -> str:
         settings = ", ".join(f"{key}={value!r}" for key, value in settings_for(self.values).items())
         data = some_columns(
             self.arguments["X"].value, names["X"], [self.values[axis] for axis in "xy"]
         )
-        return Code(f"NaiveBayes({settings}).fit({data}, {names['y']})", "NaiveBayes")
+        return f"NaiveBayes({settings}).fit({data}, {names['y']})"
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #841b4b9f
 class ClassifierExplorer(ClassifierControls):
@@ -131,7 +131,7 @@ class ClassifierExplorer(ClassifierControls):
         return f"Decision regions over {across} and {up}, with each class's distribution."
 
     def explain(self) -> str:
-        return how_to_read(self.panels)
+        return how_to_read(self.panels, self.scene[0])
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #8957dfcb
 def classifier(

@@ -22,8 +22,8 @@ from ..data.checks import Array
 from ..data.tables import Table
 from .canvas import Canvas, top_for
 from .column_pair import Pair, cells_of
-from .sample import plain_ticks
 from ..plot.columns import family_of, point_masses
+from ..plot.labels import plain_ticks
 from ..plot.regions import region_colours, scatter_classes
 from ..plot.rulers import Ruler
 from ..plot.style import brief, class_legend, class_style, dress
@@ -130,11 +130,7 @@ def label_axes(ax: Axes, rulers: list[Ruler], names: list[str]) -> None:
     dress(ax).grid(False)
     for axis, ruler, name in zip((ax.xaxis, ax.yaxis), rulers, names):
         ruler.label(axis, brief(name, 36))
-        if (
-            not ruler.ticks
-            and isinstance(ruler.scale, LinearScale)
-            and ruler.cells.kind == "number"
-        ):
+        if not ruler.ticks and isinstance(ruler.scale, LinearScale):
             plain_ticks(axis)
 
 # %% ../../nbs/src/explore/classifier_panels.ipynb #fb429aee
@@ -161,7 +157,9 @@ class ClassifierPanels:
         self.edges = [
             Edge(canvas, *each) for each in zip((above, beside), rulers, self.masses, (True, False))
         ]
-        self.undrawn = int(np.isnan(points).any(axis=1).sum())
+        low, high = np.transpose([ruler.limits for ruler in rulers])
+        self.undrawn = np.isnan(points).any(axis=1)
+        self.beyond = ((points < low) | (points > high)).any(axis=1) & ~self.undrawn
 
     def move(self, parts: list[Likelihood], log_prior: Array) -> None:
         exact, smooth = np.split(cells_of(parts, self.grid), 2)

@@ -23,8 +23,7 @@ from ..density.mixture import NormalMixture
 from .canvas import Canvas, fit_height
 from .controls import ends_of, log_slider, menu, set_dial
 from .explorer import Explorer
-from .sample import plain_ticks
-from .wording import readable
+from ..plot.labels import plain_ticks, readable
 from ..plot.style import class_style, dress, ink, truth
 
 # %% ../../nbs/src/explore/error_explorer.ipynb #1be7b6f8
@@ -122,7 +121,7 @@ class ErrorPanel:
         dress(ax, "bandwidth", "integrated error").set(
             xscale="log", yscale="log", xlim=self.widths[[0, -1]]
         )
-        plain_ticks(ax.xaxis, self.widths[-1] / self.widths[0])
+        plain_ticks(ax.xaxis)
         looks = {"bias²": class_style(1)[0], "variance": class_style(0)[0], "MISE": ink()}
         self.exact = [canvas.line(ax, color=colour, label=name) for name, colour in looks.items()]
         self.asymptotic = [canvas.line(ax, color=colour, ls=":", lw=1) for colour in looks.values()]

@@ -7,6 +7,7 @@ __all__ = ['FEWEST_ROWS', 'check_log', 'configure', 'fit_sample', 'needs_fit', '
            'above_zero', 'fit_all', 'span_of', 'common_frame', 'Group', 'trace_group']
 
 # %% ../../nbs/src/plot/estimates.ipynb #5b8d793a
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -98,7 +99,7 @@ def with_shared_smoothing(estimator: Density, samples: list[Sample]) -> Density:
     own: list[Any] = [fit_sample(model, sample) for sample in samples]
     width = mean_bandwidth(own, samples)
     width = width if model.transform else samples[0].variable.span(width)
-    return cast(Density, model.set_params(bandwidth=width))
+    return cast(Density, model.set_params(bandwidth=width, textbook=model._settings().is_textbook))
 
 # %% ../../nbs/src/plot/estimates.ipynb #108fe7ce
 def above_zero(sample: Sample, log: bool) -> Sample:
@@ -145,6 +146,7 @@ def common_frame(samples: list[Sample], models: list[Any], log: bool) -> Frame:
     view = np.array([ends.min(), ends.max()]) + np.array([-0.5, 0.5]) * (not np.ptp(ends))
     first = next(filter(None, models), None)
     variable, period = (first._variable, first._period) if first else (samples[0].variable, None)
+    variable = replace(variable, name=samples[0].variable.name)
     zeros = log and any(not sample.values.all() for sample in samples)
     return Frame(variable, tuple(np.exp(view) if log else view), period, log, zeros)
 
@@ -153,7 +155,8 @@ class Group(NamedTuple):
     sample: Sample
     model: Any
     trace: Trace
-    dots: Array  # the rows that are drawn one by one
+    area: float  # of the estimate on the page
+    hidden: float  # the share of the rows that are out of view
 
 
 def trace_group(sample: Sample, model: Any, frame: Frame, area: float, trim: bool) -> Group:
@@ -178,4 +181,4 @@ def trace_group(sample: Sample, model: Any, frame: Frame, area: float, trim: boo
     if rest < 1:
         values, shares = np.append(0, traced.values), np.append(area * (1 - rest), traced.shares)
         traced = traced._replace(values=values, shares=shares)
-    return Group(sample, model, traced._replace(hidden=hidden), frame.place(dots))
+    return Group(sample, model, traced._replace(dots=frame.place(dots)), area * rest, hidden)

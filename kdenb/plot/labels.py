@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['LETTER_WIDTH', 'readable', 'percent', 'PlainNumbers', 'have_room', 'Spaced', 'LogTicks', 'duration_tick',
-           'plain_ticks', 'obstacles', 'Note', 'side_note']
+           'share_tick', 'share_ticks', 'plain_ticks', 'obstacles', 'Note', 'side_note']
 
 # %% ../../nbs/src/plot/labels.ipynb #20dd034a
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,16 @@ def duration_tick(seconds: float, _: Any) -> str:
     return readable_duration(seconds) if seconds else "0"
 
 
+def share_tick(height: float, _: Any, unit: float) -> str:
+    return f"{100 * height * unit:.4g}%"
+
+
+def share_ticks(axis: Axis, unit: float = 1.0) -> None:
+    "Label an axis in per cent. A height of 1 is a share of `unit`."
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(partial(share_tick, unit=unit))
+
+
 def plain_ticks(axis: Axis, kind: str = "number") -> None:
     "Write an axis's ticks in full, and keep them apart."
     if axis.get_scale() != "linear":
@@ -144,7 +155,7 @@ class Note(Annotation):
         for place in self.places:
             self.set(text=self.words, bbox=None, **place)
             box = self.get_window_extent(renderer).padded(1)
-            inside = ax.bbox.padded(3).count_contains(box.corners()) == 4
+            inside = ax.bbox.padded(0, 4).count_contains(box.corners()) == 4
             crossed = any(path.intersects_bbox(box, filled=False) for path in paths)
             if inside and not crossed and not box.count_overlaps(taken):
                 break

@@ -63,7 +63,7 @@ def draw_row(
     ax.fill_between(traced.x, low, high, color=colour, alpha=0.35, lw=0)
     ends = level - below * stems, level + (1 - below) * stems
     ax.vlines(traced.values, *ends, color=colour, lw=3 if len(stems) < 40 else 1, zorder=2.5)
-    ax.plot(group.dots, [level] * len(group.dots), "o", color=colour, ms=4)
+    ax.plot(traced.dots, [level] * len(traced.dots), "o", color=colour, ms=4)
 
 # %% ../../nbs/src/plot/rows.ipynb #9c923c4e
 def row_in_words(group: Group, frame: Frame, area: float, divisor: int) -> str:
@@ -73,8 +73,8 @@ def row_in_words(group: Group, frame: Frame, area: float, divisor: int) -> str:
         value, share = traced.values[traced.shares.argmax()], traced.shares.max() / area
         where = readable(value, 6) if frame.variable.kind == "number" or not value else "one value"
         facts.append(f"{percent(share)} at {where}")
-    if traced.hidden >= NOTICEABLE_SHARE:
-        facts.append(f"{percent(traced.hidden)} further out")
+    if group.hidden >= NOTICEABLE_SHARE:
+        facts.append(f"{percent(group.hidden)} further out")
     return ", ".join(facts + [f"height ÷ {divisor}"] * (divisor > 1))
 
 # %% ../../nbs/src/plot/rows.ipynb #114ec2cf
@@ -107,7 +107,7 @@ def key_to(groups: list[Group], frame: Frame) -> str:
     marks = {
         "Ring: median. Bar: quartiles.": not frame.period and any(g.model for g in groups),
         "Upright line: share at one value.": any(len(g.trace.values) for g in groups),
-        "Dots: single rows.": any(len(g.dots) for g in groups),
+        "Dots: single rows.": any(len(g.trace.dots) for g in groups),
     }
     return " ".join(words for words, drawn in marks.items() if drawn)
 

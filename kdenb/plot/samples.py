@@ -8,6 +8,7 @@ __all__ = ['MOST_GROUPS', 'columns_of', 'look_up', 'samples_in', 'rows_by_group'
 
 # %% ../../nbs/src/plot/samples.ipynb #05d016d7
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,6 +122,9 @@ def split(columns: dict[Any, Any], by: Any, sample_weight: Any, order: Any = Non
     skipped = 0
     for column, given in put_in_order(columns, order if by is None else None).items():
         floats, variable = read_values(given)
+        variable = replace(
+            variable, name=None if column is None else str(column) if len(columns) == 1 else "value"
+        )
         n = len(values := as_sample(floats))
         weights = as_weights(1 if sample_weight is None else sample_weight, n)
         groups, usable = rows_by_group(by, n), ~np.isnan(values)

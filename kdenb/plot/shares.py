@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from scipy.special import softmax
 
 from ..data.checks import Array
 from ..density.histogram import Histogram
 from ..density.kde import KDE
 from . import style
+from .labels import share_ticks
 from .samples import Sample
 from .traces import Frame, outline, point_masses
 
@@ -40,9 +40,9 @@ def log_counts(model: Any, sample: Sample, x: Array) -> Array:
     if isinstance(model, Histogram):
         like, t, at = Histogram(model._in_floats().edges_), sample.values, x
     else:
-        curve = getattr(model._shape, "smooth", model._shape)
+        curve = model._shape.smooth
         like = KDE(curve.widths[0], kernel=model.kernel, period=model._period)
-        t, at = curve.to_scale(sample.values), curve.to_scale(x)
+        t, at = curve.transform.forward(sample.values), curve.transform.forward(x)
     logs: Array = like.fit(t, sample_weight=sample.weights).logpdf(at) + np.log(sample.size)
     return logs
 
@@ -51,11 +51,11 @@ def far_from(model: Any, values: Array, x: Array) -> Array:
     "Which points are out of reach of all the values."
     if isinstance(model, Histogram) or model._period:
         return np.zeros(len(x), bool)
-    curve = getattr(model._shape, "smooth", model._shape)
-    t, at = np.r_[-np.inf, np.sort(curve.to_scale(values)), np.inf], curve.to_scale(x)
+    forward, h = model._shape.smooth.transform.forward, model._shape.smooth.widths[0]
+    t, at = np.r_[-np.inf, np.sort(forward(values)), np.inf], forward(x)
     after = np.clip(np.searchsorted(t, at), 1, len(t) - 1)
     distance = np.minimum(t[after] - at, at - t[after - 1])
-    far: Array = distance > REACH * curve.widths[0]
+    far: Array = distance > REACH * h
     return far
 
 # %% ../../nbs/src/plot/shares.ipynb #0d2fdc9f
@@ -103,5 +103,5 @@ def draw_stack(
         ax.fill_between(frame.place(x), top - share, top, color=colour, alpha=0.6, lw=0)
         edge: dict[str, Any] = {"edgecolor": style.paper(), "align": "edge", "zorder": 3}
         ax.bar(left, bar, right - left, bottom=bar_top - bar, color=colour, **edge)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    share_ticks(ax.yaxis)
     ax.set(ylim=(0, 1), xmargin=0)
