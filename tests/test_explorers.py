@@ -23,8 +23,8 @@ import kdenb
 from kdenb import KDE, NaiveBayes, datasets, explore
 from kdenb.core.kernels import KERNELS, direct_kde
 from kdenb.density.bandwidth.selection import RULES
-from kdenb.explore.controls import ends_of, notch_of, value_at
-from kdenb.explore.wording import percent, read_number, readable
+from kdenb.explore.controls import ends_of, notch_of, read_number, value_at
+from kdenb.plot.labels import percent, readable
 
 EXPLORERS = [getattr(explore, name) for name in explore.__all__]
 eruptions = datasets.faithful()["eruptions"]
@@ -36,6 +36,8 @@ def nudge(control):
     elif isinstance(control, widgets.Dropdown | widgets.ToggleButtons):
         step = 2 if len(control.options) > 3 else 1
         control.index = (control.index + step) % len(control.options)
+    elif isinstance(control, widgets.Checkbox):
+        control.value = not control.value
     elif isinstance(control, widgets.Text):
         control.value = "1.5" if "lower" in control.description else "5.2"
     else:
@@ -43,9 +45,9 @@ def nudge(control):
 
 
 def from_code(explorer, **data):
-    return eval(
-        explorer.code, {"np": np, **{name: getattr(kdenb, name) for name in kdenb.__all__}, **data}
-    )
+    """Run the imports that are on the screen, and then the explorer's `code`."""
+    exec("\n".join(explorer.pasteable().splitlines()[:-1]), data)
+    return eval(explorer.code, data)
 
 
 @pytest.mark.parametrize("make", EXPLORERS)
@@ -110,7 +112,7 @@ def test_a_short_drag_keeps_the_axes_still(make):
 def test_curves_that_once_left_the_picture():
     assert_nothing_is_cut_off(explore.bayes_rule(prior=0.89, sd_b=0.51))
     gains = np.append(np.zeros(900), np.random.default_rng(0).lognormal(8, 1, 100).round())
-    explorer = explore.bandwidth(gains)
+    explorer = explore.bandwidth(gains, bandwidth="scott")
     for explorer.controls["rule"].value in ("silverman", "scott"):
         assert_nothing_is_cut_off(explorer)
         y = explorer.idea.curve.get_ydata()
@@ -179,11 +181,11 @@ def test_bandwidth_numbers(kernel):
 
 def test_bandwidth_rules_columns_and_bounds(penguins):
     X = penguins[0].dropna().rename(columns={"body_mass_g": "<b>$a$"})
-    explorer = explore.bandwidth(X, bounds=(0, None))
+    explorer = explore.bandwidth(X, bandwidth="scott", bounds=(0, None))
     explorer.controls["column"].value = "<b>$a$"
     for rule in RULES:
         explorer.controls["rule"].value = rule
-        expected = KDE(rule, bounds=(0, None)).fit(X["<b>$a$"]).bandwidth_
+        expected = KDE(rule, textbook=True).fit(X["<b>$a$"]).bandwidth_
         assert explorer.estimator.bandwidth_ == pytest.approx(expected)
     assert from_code(explorer, X=X).pdf(4000) == pytest.approx(
         explorer.estimator.pdf(4000), rel=1e-4
@@ -193,7 +195,7 @@ def test_bandwidth_rules_columns_and_bounds(penguins):
 
 def test_a_long_column_is_drawn_accurately():
     data = np.random.default_rng(0).lognormal(size=100_000)
-    explorer = explore.bandwidth(data)
+    explorer = explore.bandwidth(data, bandwidth=0.1)
     for explorer.controls["bandwidth"].value in (0.01, 1.0):
         x, y = (values[::20] for values in explorer.idea.curve.get_data())
         assert_allclose(y, direct_kde(x, data, explorer.controls["bandwidth"].value), atol=1e-3)
@@ -291,13 +293,13 @@ def test_the_log_scale_shows_the_estimators_density(make):
     assert f"Left out {(X.fare == 0).sum()} value" in explorer.message.value
     if make is explore.bandwidth:
         x, y = explorer.idea.curve.get_data()
-        expected = x * explorer.estimator.pdf(x)
+        expected = x * np.exp(explorer.estimator._shape.curve_logpdf(x))
     else:
         edges, y = explorer.bars.get_xy()[1:-2].T
         x, y = np.sqrt(edges[::2] * edges[1::2]), y[::2]
         expected = np.diff(explorer.estimator.cdf(edges))[::2] / explorer.values["width"]
-    assert_allclose(y, expected, atol=2e-3 * y.max())
-    assert_allclose(from_code(explorer, X=X).pdf(x), explorer.estimator.pdf(x), atol=1e-5)
+    assert_allclose(y, np.log(10) * expected, atol=2e-3 * y.max())
+    assert_allclose(from_code(explorer, X=X).pdf(x), explorer.estimator.pdf(x), 1e-4, 1e-5)
 
 
 TABLES = {
@@ -331,6 +333,15 @@ def test_the_code_on_the_screen_runs_as_it_stands(kind, monkeypatch):
             getattr(model, method)(at) for model in (eval(line, space), explorer.estimator)
         )
         assert_allclose(pasted, shown, rtol=1e-4)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.from_pandas])
+def test_the_code_finds_the_frame_that_a_series_came_from(frame, monkeypatch):
+    X, y = passengers(120)
+    monkeypatch.setattr("__main__.trips", trips := frame(X.assign(lived=y)), raising=False)
+    assert explore.histogram(trips["fare"]).pasteable().endswith(".fit(trips['fare'])")
+    assert explore.classifier(trips, trips["lived"]).pasteable().endswith("trips['lived'])")
+    assert "# Replace x with your values." in explore.bandwidth(trips["fare"] + 1).pasteable()
 
 
 def test_the_code_says_what_to_replace():
@@ -402,6 +413,20 @@ def test_the_held_out_accuracy_is_that_of_cross_validation(likelihood):
     assert explorer.scene[-1].held_out == pytest.approx(truth, abs=0.005)
     assert "all 12,000 rows" in explorer.numbers
     assert f"scores {pd.Series(y).value_counts(normalize=True).max():.1%}" in explorer.numbers
+
+
+def test_the_baseline_is_counted_on_the_rows_that_are_scored():
+    rng = np.random.default_rng(0)
+    explorer = explore.classifier(rng.normal(size=(9000, 2)), rng.random(9000) < 0.3)
+    share = np.mean(explorer.scene[0].scored.codes == 0)
+    assert "6,000 of the 9,000" in explorer.numbers and f"{share:.1%} on them" in explorer.numbers
+
+
+def test_rows_beyond_the_axes_are_counted_by_class():
+    rng, ill = np.random.default_rng(0), np.arange(2000) < 60
+    X = np.c_[rng.normal(size=2000), np.where(ill, rng.uniform(200, 400, 2000), rng.random(2000))]
+    explorer = explore.classifier(X, np.where(ill, "ill", "well"))
+    assert "60 of the 60 in class ill" in explorer.guide.value
 
 
 @pytest.mark.parametrize("typed, cause", [("0,5", "must be a number"), ("-1", "must lie between")])

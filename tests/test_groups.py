@@ -59,7 +59,9 @@ def test_a_shared_bandwidth_is_one_bandwidth():
     x = np.random.default_rng(0).normal(size=200)
     lines = plot.densities({"narrow": x, "wide": 9 * x}, shared_bandwidth=True).lines
     for line, sample in zip(lines, (x, 9 * x)):
-        expected = KDE(3 * KDE().fit(x).bandwidth_).fit(sample).pdf(line.get_xdata())
+        expected = (
+            KDE(3 * KDE().fit(x).bandwidth_, textbook=False).fit(sample).pdf(line.get_xdata())
+        )
         assert_allclose(line.get_ydata(), expected, rtol=0.02, atol=1e-5)
 
 

@@ -20,6 +20,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import AutoLocator
 
 from ..data.checks import Array
 from ..plot.style import paper, sized
@@ -50,8 +51,8 @@ def present_style() -> dict[Any, Any]:
 
 
 def in_style(style: dict[Any, Any]) -> AbstractContextManager[Any]:
-    now: Any = mpl.rcParams._get  # public in spite of its name, and much quicker than indexing
-    changed = {key: value for key, value in style.items() if now(key) != value}
+    now = dict(dict.items(mpl.rcParams))  # much quicker than indexing, which checks each key
+    changed = {key: value for key, value in style.items() if now[key] != value}
     return mpl.rc_context(changed) if changed else nullcontext()
 
 # %% ../../nbs/src/explore/canvas.ipynb #585cf826
@@ -82,7 +83,7 @@ class Canvas:
         return made
 
     def picture(self) -> bytes:
-        if (limits := [ax.axis() for ax in self.figure.axes]) != self._limits:
+        if (limits := [ax.viewLim.bounds for ax in self.figure.axes]) != self._limits:
             self._background, self._limits = background(self._agg, self._moving), limits
         self._agg.restore_region(self._background)
         for artist in self._moving:
@@ -95,6 +96,10 @@ def background(agg: Any, moving: list[Artist]) -> Any:
         artist.set(visible=False, in_layout=False)
     for ax in agg.figure.axes:  # or the new layout would depend on the last
         ax.set_subplotspec(ax.get_subplotspec())
+        if isinstance(ticks := ax.yaxis.get_major_locator(), AutoLocator):
+            ticks.set_params(
+                nbins=5
+            )  # so that the layout cannot change the labels that it measured
     agg.figure.set_layout_engine("constrained")
     agg.draw()
     agg.figure.set_layout_engine("none")

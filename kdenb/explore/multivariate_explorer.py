@@ -45,7 +45,7 @@ def covariance_of(widths: Array, tilt: float) -> Array:
     covariance: Array = np.outer(widths, widths) * np.array([[1, tilt], [tilt, 1]])
     return covariance
 
-# %% ../../nbs/src/explore/multivariate_explorer.ipynb #ed2b0b9e
+# %% ../../nbs/src/explore/multivariate_explorer.ipynb #05d4e09e
 MOST_ROWS = 4096
 
 

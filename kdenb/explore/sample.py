@@ -119,8 +119,10 @@ class ColumnExplorer(DataExplorer):
     def data_code(self, names: dict[str, str], log: bool) -> str:
         column = self.values.get("column", self.column)
         code = names.get("x") or one_column(self.arguments["X"].value, names["X"], column)
-        (sample, *_), shown = self.samples(column, False), self.samples(column, log)[0]
-        if shown.size == sample.size:
+        if not log or self.by is not None:
             return code
-        zero = "0" if sample.variable.kind == "number" else "timedelta(0)"
+        (sample,), (shown,) = self.samples(column, False), self.samples(column, True)
+        if len(shown.values) == len(sample.values):
+            return code
+        zero = "0" if sample.variable.kind == "number" else "np.timedelta64(0, 's')"
         return f"[v for v in np.asarray({code}{', float' * (zero == '0')}) if v > {zero}]"

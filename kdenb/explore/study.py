@@ -143,7 +143,7 @@ def shares_at(study: Study, model: Any, probe: float) -> Shares | None:
         total = log_bumps(curve, axis.forward(values[first:last]), counts[first:last], t)
     else:
         total = curve.sums[0].logpdf(np.array([t])) + np.log(
-            study.samples[0].size * model._shape.smooth_share
+            len(study.sorted) * model._shape.smooth_share
         )
     if (own := log_bumps(curve, nearest, 1, t))[0] == -np.inf:
         return None

@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Annotation
-from matplotlib.ticker import Locator, MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import AutoLocator, Locator, MaxNLocator, NullLocator, ScalarFormatter
 
 from ..data.checks import Array
 from ..data.times import readable_duration, time_unit
@@ -128,6 +128,8 @@ def plain_ticks(axis: Axis, kind: str = "number") -> None:
         axis.set_minor_locator(NullLocator())
     elif type(axis.get_major_formatter()) is ScalarFormatter:
         axis.set_major_formatter(PlainNumbers())
+        if isinstance(ticks := axis.get_major_locator(), AutoLocator):
+            ticks.set_params(steps=[1, 2, 5, 10])
     if axis is axis.axes.xaxis and not isinstance(inner := axis.get_major_locator(), Spaced):
         axis.set_major_locator(Spaced(inner))
 
