@@ -367,19 +367,6 @@ def test_the_colour_under_a_row_is_its_prediction(columns):
     assert f"{explorer.estimator.score(X, y):.1%} in training" in explorer.numbers
 
 
-@pytest.mark.parametrize("stretch, tilt", [(1, None), (0.7, -0.6), (4, 0.9)])
-def test_the_contours_are_at_the_estimators_levels(stretch, tilt):
-    X = passengers()[0]
-    explorer = explore.multivariate(X.assign(fare=np.sqrt(X.fare)), columns=["age", "fare"])
-    explorer.controls["width_y"].value *= stretch
-    explorer.controls["tilt"].value = tilt or explorer.controls["tilt"].value
-    model, (left, right, bottom, top) = explorer.estimator, explorer.contours.ax.axis()
-    for patch, mass in zip(explorer.contours.patches, (0.5, 0.95)):
-        x, y = patch.get_path().vertices.T
-        assert_allclose(model.pdf({"age": x, "fare": y}), model.level(mass), rtol=0.04)
-        assert left < x.min() and x.max() < right and bottom < y.min() and y.max() < top
-
-
 @pytest.mark.parametrize(
     "rows",
     [

@@ -21,13 +21,13 @@ from .. import datasets
 from ..data.checks import Array, collecting_warnings, warn
 from ..data.tables import Table, read_table
 from .canvas import Canvas
-from .code_line import Argument, Code, some_columns
+from .code_line import Argument, some_columns
 from .controls import BY_HAND, log_slider, menu, set_dial, slider
 from .explorer import DataExplorer, Explorer
 from kdenb.explore.sample import (
     column_label,
-    numeric_columns,
-    times_left_out,
+    columns_on_offer,
+    note_times,
     two_columns,
 )
 from ..multivariate.frame import box_of
@@ -199,7 +199,8 @@ class MultivariateControls(DataExplorer):
             read_table(X.value),
             lru_cache(4)(self._make_cloud),
         )
-        super().__init__(make_parts(list(numeric_columns(self.table)), columns))
+        self.offered = columns_on_offer(self.table, ["number"])
+        super().__init__(make_parts(self.offered, columns))
 
     def _make_cloud(self, x: Any, y: Any) -> Cloud:
         return Cloud(two_columns(self.table, x, y))
@@ -207,7 +208,8 @@ class MultivariateControls(DataExplorer):
     def react(self, changed: str | None) -> None:
         c = self.controls
         self.cloud = self._cloud(c["x"].value, c["y"].value)
-        for note in self.cloud.notes + times_left_out(self.table):
+        note_times(self.table, self.offered)
+        for note in self.cloud.notes:
             warn(note)
         if changed in ("width_x", "width_y", "tilt"):
             kernel = covariance_of(
@@ -230,13 +232,13 @@ class MultivariateControls(DataExplorer):
         (cloud, state, *_), rule = self.scene, self.values["rule"]
         return MultivariateKDE(state.fixed.covariance if rule == BY_HAND else rule).fit(cloud.table)
 
-    def write(self, **names: str) -> Code:
+    def write(self, **names: str) -> str:
         data = some_columns(
             self.arguments["X"].value, names["X"], [self.values[axis] for axis in "xy"]
         )
         settings = {"auto": "", BY_HAND: matrix_code(self.scene[1].fixed.covariance)}
         bandwidth = settings.get(self.values["rule"], repr(self.values["rule"]))
-        return Code(f"MultivariateKDE({bandwidth}).fit({data})", "MultivariateKDE")
+        return f"MultivariateKDE({bandwidth}).fit({data})"
 
 # %% ../../nbs/src/explore/multivariate_explorer.ipynb #7c971995
 class MultivariateExplorer(MultivariateControls):
