@@ -1217,6 +1217,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                              'kdenb/classify/tallies.py'),
                                         'kdenb.classify.tallies.lattice_concerns': ( 'src/classify/tallies.html#lattice_concerns',
                                                                                      'kdenb/classify/tallies.py'),
+                                        'kdenb.classify.tallies.level_concerns': ( 'src/classify/tallies.html#level_concerns',
+                                                                                   'kdenb/classify/tallies.py'),
                                         'kdenb.classify.tallies.likelihoods': ( 'src/classify/tallies.html#likelihoods',
                                                                                 'kdenb/classify/tallies.py'),
                                         'kdenb.classify.tallies.reorder': ( 'src/classify/tallies.html#reorder',

@@ -169,7 +169,7 @@ DAYS = np.datetime64("2024-01-01") + RNG.integers(366, size=N)
 @pytest.mark.parametrize("far", ["9999-12-31", "0001-01-01"])
 @pytest.mark.parametrize("zone", [None, "UTC"])
 def test_dates_at_the_end_of_the_calendar_are_drawn(far, zone):
-    days = np.where(np.arange(N) % 6, DAYS, np.datetime64(far)).astype("M8[s]")
+    days = np.where(np.arange(N) % 4, DAYS, np.datetime64(far)).astype("M8[s]")
     table = pd.DataFrame({"day": pd.Series(days).dt.tz_localize(zone), "b": NUMBERS})
     model = NaiveBayes().fit(table, Y)
     for draw in (

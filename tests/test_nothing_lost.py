@@ -152,7 +152,7 @@ def test_a_common_level_among_unique_ones_counts(make, share, tmp_path):
     assert b"@example.org" not in (tmp_path / "model").read_bytes() + pickle.dumps(model)
 
 
-@pytest.mark.filterwarnings("ignore:.*identifier")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_level_that_is_rare_in_each_batch_is_counted_in_all():
     table, y = pd.DataFrame({"shop": np.tile(ADDRESSES[:100], 6)}), np.arange(N) % 2
     stream, parts = NaiveBayes(), []
@@ -160,7 +160,8 @@ def test_a_level_that_is_rare_in_each_batch_is_counted_in_all():
         stream.partial_fit(table.iloc[rows], y[rows])
         sent = pickle.dumps(fit_one(NaiveBayes(), table.iloc[rows], y[rows], None))
         parts.append(pickle.loads(sent))
-    for model in (stream, merge_some(*parts).model):
+    lazy = NaiveBayes().fit(dd.from_pandas(table, npartitions=6), y)
+    for model in (stream, merge_some(*parts).model, lazy):
         assert_allclose(model.predict_proba(table)[np.arange(N), y], 7 / 8)
 
 

@@ -28,6 +28,7 @@ from kdenb.classify.tallies import (
     add_tallies,
     concerns,
     lattice_concerns,
+    level_concerns,
     likelihoods,
     reorder,
     tally,
@@ -73,6 +74,7 @@ class NaiveBayesState:
         except ValueError as error:
             raise NotFittedError(str(error)) from None
         self.warn_once(lattice_concerns(self.tallies, self.plan, lambda s: len(s.exact.values) > 0))
+        self.warn_once(level_concerns(self.kept, self.plan))
         return Model(self.kept, self.plan, prior, self.parts)
 
     def __getstate__(self) -> dict[str, Any]:  # tables are large, and quick to make again

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Tallies', 'check_fits_plan', 'tally', 'common_kind', 'check_zones', 'scaled_to', 'by_class', 'add_levels',
            'add_tallies', 'reorder', 'column_groups', 'without_rare_levels', 'likelihoods', 'lattice_concerns',
-           'concerns']
+           'concerns', 'level_concerns']
 
 # %% ../../nbs/src/classify/tallies.ipynb #d04d6cfe
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ from ..core.summaries import Summaries
 from ..data.checks import Array
 from ..data.labels import class_places, unite_classes
 from ..data.levels import Counts, add_counts, one_spelling, rare_as_one
-from ..data.suspects import check_classes, odd_levels
+from ..data.suspects import check_classes, check_dates, check_numbers, odd_levels
 from ..data.tables import Table
 from ..data.weights import Weighing
 
@@ -232,15 +232,20 @@ def lattice_concerns(
 
 # %% ../../nbs/src/classify/tallies.ipynb #9f47f6ef
 def concerns(now: Tallies, before: Tallies | None, plan: Plan) -> Iterator[tuple[str, str]]:
-    "Warnings about the data so far, as (key, message)."
+    "Check the data so far, and yield warnings as (key, message), so that a stream gives each once."
     for j, counts in now.levels.items():
         known = sum(map(len, before.levels.get(j, []))) if before else 0
-        unasked = now.kinds[j] in ("text", "category") and j not in plan.categorical
-        if unasked and sum(map(len, counts)) != known:
-            found = odd_levels(add_counts(*counts), now.name(j), now.kinds[j] == "category")
-            yield from ((f"{key} {now.name(j)!r}", message) for key, message in found)
+        if now.kinds[j] == "text" and j not in plan.categorical and sum(map(len, counts)) != known:
+            check_dates(pooled := add_counts(*counts), now.name(j))
+            check_numbers(pooled, now.name(j))
     if before is None or len(now.classes) > len(before.classes):
         check_classes(now.classes.tolist())
     if before:
         earlier = {id(getattr(t, "binned", None)) for each in before.numeric for t in each}
         yield from lattice_concerns(now, plan, lambda tally: id(tally.binned) not in earlier)
+
+# %% ../../nbs/src/classify/tallies.ipynb #136a9337
+def level_concerns(kept: Tallies, plan: Plan) -> Iterator[tuple[str, str]]:
+    "Warnings about the levels that a model answers from."
+    for j in sorted(kept.levels.keys() - plan.categorical):
+        yield from odd_levels(add_counts(*kept.levels[j]), kept.name(j))

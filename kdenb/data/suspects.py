@@ -10,7 +10,7 @@ __all__ = ['NUMBER', 'DAY', 'MONTH', 'DATE', 'GAP_MARKS', 'FEW_LEVELS', 'FEW_UNI
 
 # %% ../../nbs/src/data/suspects.ipynb #cdc6cf6e
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,9 @@ from .columns import in_order
 from kdenb.data.levels import (
     RARE,
     Counts,
-    add_counts,
     alike,
     loosely,
     names_its_rows,
-    rare_as_one,
     spelling,
 )
 from .tables import Table
@@ -132,18 +130,14 @@ def check_numbers(counts: Counts, name: Any) -> None:
         )
 
 # %% ../../nbs/src/data/suspects.ipynb #84c0da8f
-def odd_levels(counts: Counts, name: Any, typed: bool = False) -> Iterator[tuple[str, str]]:
-    "Check a column of categories, and yield warnings about it. One `typed` so may hold numbers."
-    if not typed:
-        check_dates(counts, name)
-        check_numbers(counts, name)
-    kept = add_counts(counts, renaming=rare_as_one(counts))
-    if list(kept) == [RARE]:
+def odd_levels(levels: Collection[Any], name: Any) -> Iterator[tuple[str, str]]:
+    "Warnings about the levels of a column, once its rare ones are pooled."
+    if list(levels) == [RARE]:
         found = f"Column {name!r} has a different value in nearly every row, like an identifier"
-        yield "identifier", f"{found}, so it is not used. Drop it to silence this."
-    elif short := alike(kept, lambda level: spelling(level, shortest=1)):
+        yield f"identifier {name!r}", f"{found}, so it is not used. Drop it to silence this."
+    elif short := alike(levels, lambda level: spelling(level, shortest=1)):
         found = f"Column {name!r} has the values {listing(short[0])}, which are kept apart."
-        yield "capitals", f"{found} If they mean the same, use X[{name!r}].str.lower()."
+        yield f"capitals {name!r}", f"{found} If they mean the same, use X[{name!r}].str.lower()."
 
 # %% ../../nbs/src/data/suspects.ipynb #ad66d045
 def check_classes(classes: Sequence[Any]) -> None:
@@ -151,7 +145,7 @@ def check_classes(classes: Sequence[Any]) -> None:
     if twins := alike(classes, spelling):
         raise ValueError(
             f"y has the labels {listing(twins[0])}, which differ only in how they are typed. Make "
-            "them one, as with y.astype(str).str.strip(' .').str.lower(), or give them distinct names."
+            "them one, as with y.astype(str).str.strip(' .').str.lower(), or rename them."
         )
     marks = [label for label in classes if str(label).strip() in ("?", "#N/A", "nan", r"\N")]
     if marks and all(re.search(r"\w", str(label)) for label in classes if label not in marks):

@@ -251,7 +251,7 @@ def read_numbers(x: Any, name: str) -> Array:
         return as_floats(x, name)
     except ValueError as error:
         advice = (
-            "Convert it with pd.to_numeric(column, errors='coerce'), which makes gaps of any words, "
+            "Convert it with pd.to_numeric(column, errors='coerce'), which makes gaps of words, "
             "or with pd.to_datetime(column) if it holds dates."
         )
         raise ValueError(f"{error} {advice}") from None

@@ -25,9 +25,10 @@ from ..data.columns import shown
 from ..data.times import Variable
 from ..density.base import Density
 from . import style
-from .traces import observations, outline
+from .labels import plain_ticks
 from .rulers import scale_for
 from .time_axes import axis_unit, density_label, label_times, on_axis
+from .traces import frame_of, observations, outline
 
 # %% ../../nbs/src/plot/columns.ipynb #388bb737
 WORD_LEVELS = {"bernoulli": "present", "multinomial": "one draw"}
@@ -92,7 +93,9 @@ def training_values(model: Classifier, column: Any) -> tuple[Array, Array]:
 def trace(smooth: Any, typical: Array) -> tuple[Array, Array]:
     "Points along a fitted distribution of numbers, without its point masses."
     if isinstance(smooth, Density):
-        return outline(smooth)
+        frame = frame_of(smooth)  # widened to the other classes' values, which share the panel
+        view = typical.min(initial=frame.view[0]), typical.max(initial=frame.view[1])
+        return outline(smooth, frame._replace(view=view))
     crowded = smooth.ppf(np.linspace(0.001, 0.999, 200)) if hasattr(smooth, "ppf") else typical
     if hasattr(smooth, "pmf"):
         x = np.unique(np.linspace(crowded[0], crowded[-1], 60).round())
@@ -170,8 +173,7 @@ def set_scale(ax: Axes, scale: ScaleBase) -> bool:
     "Put a scale along the bottom. Returns whether it is a log scale."
     if log := not isinstance(scale, LinearScale):
         ax.set_xscale(scale)
-        ax.xaxis.set_major_formatter("{x:,.10g}")
-        ax.locator_params(axis="x", numticks=5)
+        plain_ticks(ax.xaxis)
     return log
 
 # %% ../../nbs/src/plot/columns.ipynb #8047b442

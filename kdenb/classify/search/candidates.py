@@ -18,11 +18,11 @@ from ..families.categorical import CATEGORICAL
 from ..families.kernel import KernelFamily
 from ..families.likelihood import Batch, Family
 from ..families.parametric import ParametricFamily
-from ..plan import COUNTING, column_position, family_of
+from ..plan import COUNTING, family_of
 from ...data.checks import Array, check_positive, listing, warn
 from ...data.columns import MEASURES
-from ...data.levels import RARE, level_counts, rare_as_one, renamed
-from ...data.suspects import check_classes, odd_levels
+from ...data.levels import RARE, add_counts, level_counts, rare_as_one, renamed
+from ...data.suspects import check_classes, check_dates, check_numbers, odd_levels
 from ...density.kde import KDESettings
 
 # %% ../../../nbs/src/classify/search/candidates.ipynb #c5eaa3da
@@ -151,18 +151,18 @@ def contests_for(entries: Any, batch: Batch, columns: Array) -> list[Contest]:
 def screened(batch: Batch, candidates: Any) -> Batch:
     "The batch with its text checked, and with the rare levels pooled where they name the rows."
     table, columns = batch.table, list(batch.table.columns)
-    named = (
-        {table.position(key, "candidates") for key in candidates}
-        if isinstance(candidates, Mapping)
-        else set()
-    )
+    keys = candidates if isinstance(candidates, Mapping) else ()
+    named = {table.position(key, "candidates") for key in keys}
     for j in (j for j, column in enumerate(columns) if column.levels):
         counts = level_counts(columns[j], batch.weights)
-        for _, message in odd_levels(counts, table.name(j), table.kinds[j] != "text" or j in named):
-            warn(message)
+        if table.kinds[j] == "text" and j not in named:
+            check_dates(counts, table.name(j))
+            check_numbers(counts, table.name(j))
         if rare := rare_as_one(counts):  # the levels of rows with no weight go too
             unused = set(columns[j].levels or []) - counts.keys()
             columns[j] = renamed(columns[j], dict.fromkeys([*rare, *unused], RARE))
+        for _, message in odd_levels(add_counts(counts, renaming=rare), table.name(j)):
+            warn(message)
     check_classes(batch.classes.tolist())
     return replace(batch, table=replace(table, columns=columns))
 
@@ -176,7 +176,7 @@ def named_lists(by_column: Mapping[Any, Any], batch: Batch) -> list[tuple[Any, l
     "Each distinct list of candidates, and the columns that were given it by name."
     table, lists = batch.table, dict[str, tuple[Any, list[int]]]()
     for key, entries in by_column.items():
-        j = column_position(key, table.names, table.n_columns, "candidates")
+        j = table.position(key, "candidates")
         offered = {c.likelihood for c in expand_all(entries)}
         if table.kinds[j] == "text" and not offered & {"auto", "categorical"}:
             raise ValueError(

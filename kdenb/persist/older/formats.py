@@ -25,7 +25,9 @@ VERSION_2 = {
     "NaiveBayesCV": "candidates cv scoring weighting priors costs random_state verbose",
     "SemiNaiveBayes": "cv priors costs random_state verbose",
     "KDEState": "settings summary chosen warned_of_lattice variable warned_of_rule",
-    "StretchedState": "settings summary chosen warned_of_lattice variable warned_of_rule centre scale width",
+    "StretchedState": (
+        "settings summary chosen warned_of_lattice variable warned_of_rule centre scale width"
+    ),
     "AdaptiveState": "bandwidth shape summary variable",
     "BinCounts": "edges counts variable",
     "KDESettings": "bandwidth kernel bounds transform resolution method period",
