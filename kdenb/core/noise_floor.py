@@ -53,7 +53,7 @@ def trace(pairs: Pairs, narrowest: float) -> tuple[Array, Array, Array]:
 
 UNLUCKY = 1.6  # standard errors
 CLIMB = np.log(2)  # an even grid lifts the ratio to about 1.6 times its level at narrow pilots
-BLUR = 0.3  # in the log of the ratio: differences smaller than this count only in part
+BLUR = 0.45  # in the log of the ratio: differences smaller than this count only in part
 
 
 def valley(g: Array, logs: Array, errors: Array) -> tuple[Array, float, float]:
@@ -80,8 +80,7 @@ SHORT_FLOOR, LONG_FLOOR = 0.5, 2.5  # octaves
 
 def noise_floor(pairs: Pairs, narrowest: float, tied: float) -> NoiseFloor:
     "Read the noise ratio from the pilot `narrowest` up, in the units of `pairs`."
-    if not (ties := float(ramp(tied, FEWEST_COPIES, FEWEST_COPIES**2))):
-        return NoiseFloor()
+    ties = ramp(tied, FEWEST_COPIES, FEWEST_COPIES**2)
     g, logs, errors = trace(pairs, narrowest)
     before, level, limit = valley(g, logs, errors)
     high = ramp(logs - level - np.log(2), -BLUR, BLUR)

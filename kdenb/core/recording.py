@@ -15,13 +15,12 @@ import numpy as np
 
 from .domain import WHOLE_LINE, Domain
 from .lattice import run_starts
-from .noise_floor import NoiseFloor, noise_floor, rows_per_tie
+from .noise_floor import FEWEST_COPIES, NoiseFloor, noise_floor, rows_per_tie
 from .pair_sums import Pairs
 from .real_data import FEW_VALUES, few_values_hold_most, surroundings, towering
 from .spread import median_and_scale, ramp
 from .summary import Summary, union
 from .ties import rounding_step
-from .transform import PLAIN, Transform
 from ..data.checks import Array
 
 PILE_ROWS, PILE_SHARE = 10, 0.003
@@ -147,11 +146,7 @@ class Recording:
 
     @cached_property
     def noise(self) -> NoiseFloor:
-        if self.tied <= 1:
-            return NoiseFloor(step=self.gap)
-        pairs = Pairs(self.values, self.weights, *self.domain[:3], units=self.units)
-        copies, step = read_noise(self, pairs, PLAIN)
-        return NoiseFloor(copies, step * pairs.scale)
+        return read_noise(self)
 
     @property
     def copies(self) -> float:
@@ -164,14 +159,16 @@ class Recording:
         return self.noise.step
 
 
-def read_noise(recording: Recording, pairs: Pairs, axis: Transform) -> NoiseFloor:
-    "The noise floor of a recording's `pairs` on an `axis`, in their standard units."
-    median = recording.units[0]
-    unit = float(axis.slope_at(median)) * pairs.scale
-    gap, lattice = (min(s / unit, 1e6) for s in (recording.gap, recording.lattice))
-    narrowest = max(gap / 2, CLEAR_OF_LATTICE * lattice, pairs.n**-0.2 / FINEST_DETAIL)
+def read_noise(recording: Recording) -> NoiseFloor:
+    "The noise floor of a recording, with its step in the data's units."
+    if recording.tied <= FEWEST_COPIES or len(recording.values) < 2:
+        return NoiseFloor(step=recording.gap)
+    ends = recording.domain[:3] if recording.domain.periodic else ()
+    pairs = Pairs(recording.values, recording.weights, *ends, units=recording.units)
+    finest = min(max(recording.gap / 2, CLEAR_OF_LATTICE * recording.lattice), 1e6 * pairs.scale)
+    narrowest = max(finest / pairs.scale, pairs.n**-0.2 / FINEST_DETAIL)
     copies, step = noise_floor(pairs, narrowest, recording.tied)
-    return NoiseFloor(copies, max(step, gap))
+    return NoiseFloor(copies, max(step * pairs.scale, recording.gap))
 
 
 def read_recording(

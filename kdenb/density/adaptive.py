@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from ..core.domain import Domain, fold
 from ..core.lattice import add_weighted, bin_sorted
+from ..core.pair_sums import abruptness
 from ..core.spread import value_at_share
 from ..data.checks import Array, Bounds
 from .curve.kernel_mixture import KernelMixture
@@ -64,7 +65,7 @@ def all_parts(
         yield from filtered_bumps(fit, images, weights, (1 - BY_HEIGHT) * support * per_row)
 
 
-BY_HEIGHT = 0.5
+BY_HEIGHT = 0.4
 
 
 def on_a_ladder(centres: Array, weights: Array, widths: Array) -> Components:
@@ -94,7 +95,7 @@ def gathered(sets: Iterable[Components], narrowest: float, low: float, high: flo
     return centres[order], weights[order] / weights.sum(), widths[order]
 
 
-HARD_END = 0.8
+HARD_END = 0.5
 
 
 def adapt(fit: Estimate, n: float) -> Estimate:
@@ -102,15 +103,22 @@ def adapt(fit: Estimate, n: float) -> Estimate:
     curve, rows = fit.curve.smooth, n * fit.curve.smooth_share
     if rows < 1 or not curve.domain.ends:
         return fit
-    h, origin = float(curve.widths.min()), value_at_share(curve.centres, curve.weights, 0.5)
+    h, origin = (
+        float(curve.widths.min()) / fit.calming,
+        value_at_share(curve.centres, curve.weights, 0.5),
+    )
     with np.errstate(over="ignore"):
         z, places = (
             np.clip((t - origin) / h, -1e100, 1e100)
             for t in (curve.centres, np.array(curve.domain.inside))
         )
-    hard = [end.mirror > HARD_END for end in curve.domain.ends]
+    sides = (z - places[0], curve.weights), ((places[1] - z)[::-1], curve.weights[::-1])
+    hard = [
+        not end.beyond or abruptness(*side, rows) > HARD_END
+        for end, side in zip(curve.domain.ends, sides)
+    ]
     z, weights = bin_sorted(z, curve.weights * rows / fit.copies, 1 / 8)
-    step = fit.step / fit.bandwidth
+    step = fit.step / fit.bandwidth * fit.calming
     sets = all_parts(
         z, weights, *np.where(hard, places, [-np.inf, np.inf]), max(NARROWEST_COMPONENT, step)
     )

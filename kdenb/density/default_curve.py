@@ -43,6 +43,7 @@ class Estimate(NamedTuple):
     note: str = ""  # a warning from the rule
     copies: float = 1.0  # the rows for each independent row
     step: float = 0.0  # the spacing of the grid or the heaps
+    calming: float = 1.0  # the factor by which `'auto'` was widened to keep noise down
 
     @property
     def detail(self) -> Detail:
@@ -93,7 +94,7 @@ def in_data_units(summary: Summary) -> Summary:
     )
 
 
-NO_GAIN, CLEAR_GAIN = -0.15, 0.1
+NO_GAIN, CLEAR_GAIN = -0.3, 0.15
 
 
 def choose_axis(recording: Recording, ends: Domain) -> tuple[Transform, float]:
@@ -234,14 +235,15 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
     if settings.period:  # a spread is measured on the turn that is centred on the data
         measured = read_recording(*unrolled(summary, settings.domain), resolution)
     axis, auto = axis_and_width(settings, measured)
-    (width, note), unit = apply_setting(settings, recording, axis, calmed(auto, measured, axis))
+    calm = calmed(auto, measured, axis)
+    (width, note), unit = apply_setting(settings, recording, axis, calm)
     n, others = summary.n, len(recording.rest[0])
     shares = recording.shares if others else recording.shares * n / (n + 1)
     step = recording.rounding or summary.resolution or measured.units[1] / n
     curve = FittedCurve(
         smooth_part(settings, recording, axis, width), recording.masses, shares, step
     )
-    return Estimate(curve, width * unit, note, measured.copies, measured.step)
+    return Estimate(curve, width * unit, note, measured.copies, measured.step, calm / auto)
 
 
 def estimate(settings: KDESettings, summary: Summary, variable: Variable) -> Estimate:

@@ -71,6 +71,8 @@ def bandwidth_in_words(
         words += f" Ties make the sample as noisy as one with {1 / fit.copies:.0%} as many rows."
     if fit.step > fit.bandwidth / 10:
         words += f" The values lie on a grid or in heaps about {quote(fit.step, variable.differences)} apart."
+    if fit.calming > 1.05 and rule == "auto" and not adaptive:
+        words += f" It is {fit.calming:.2g} times what the sharpest feature asks for, to keep noise down. AdaptiveKDE can follow both."
     return words + " The local widths start from this one." * adaptive
 
 

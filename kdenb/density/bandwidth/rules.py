@@ -79,7 +79,7 @@ def isj(pairs: Pairs, least: float, step: float = 0.0) -> float | None:
     )
 
 
-WOBBLE, STRIDE = 0.06, 0.02  # in log h
+WOBBLE, STRIDE = 0.07, 0.02  # in log h
 
 
 def distance_to_crossing(margins: Array) -> float:

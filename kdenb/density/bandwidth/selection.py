@@ -21,7 +21,7 @@ from ...core.kernels import GAUSSIAN, Kernel, wrap
 from ...core.lattice import add_weighted
 from ...core.pair_sums import Pairs
 from ...core.real_data import LEVELS, calm_width
-from ...core.recording import Recording, read_noise, read_recording
+from ...core.recording import Recording, read_recording
 from ...core.spread import mid_quantiles, spread
 from ...core.summary import Summary
 from ...core.transform import PLAIN, Transform
@@ -197,11 +197,12 @@ def auto_width(recording: Recording, axis: Transform = PLAIN, ends: Domain | Non
         pairs = Pairs(t, weights, *ends[:3], units=units)
     else:
         pairs = Pairs(t, weights, units=units).with_ends(*axis.forward(np.array(ends[:2])))
-    copies, step = read_noise(recording, pairs, axis)
-    if axis.kind == "asinh":  # the grid is most visible where the bumps are narrowest
-        step = max(step, recording.step / float(axis.scale) / pairs.scale)
-    lattice = recording.lattice / float(axis.slope_at(median)) / pairs.scale
-    least = max(step / 2, 4 * lattice, 1e-15)
+    unit = float(axis.slope_at(median)) * pairs.scale
+    step = recording.step / unit
+    if axis.kind == "asinh":  # a grid is most visible where the bumps are narrowest
+        step = recording.step / float(axis.scale) / pairs.scale
+    step, copies = min(step, 1e6), recording.copies
+    least = max(step / 2, 4 * recording.lattice / unit, 1e-15)
     return rules.auto(pairs.of_rows(pairs.n / copies), least, step) * pairs.scale
 
 
