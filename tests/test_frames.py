@@ -209,3 +209,17 @@ def test_an_axis_of_pandas_periods_is_refused_and_the_remedy_works():
     assert len(ax.lines) == 1
     ax = KDE().fit(DAYS).plot(monthly.plot(ax=plt.subplots()[1], x_compat=True))
     assert ax.get_xlim()[0] < dates.date2num(np.datetime64("2024-06-01")) < ax.get_xlim()[1]
+
+
+@pytest.mark.parametrize("values", [Y + 7, pd.Period("2020-01", "M") + Y], ids=["codes", "periods"])
+def test_a_column_of_categories_stays_one_in_later_batches(values):
+    plain = pd.DataFrame({"a": list(values)})
+    model = (
+        NaiveBayes().fit(plain[:100].astype("category"), Y[:100]).partial_fit(plain[100:], Y[100:])
+    )
+    assert_allclose(model.predict_proba(plain), chances(plain.astype("category")))
+
+
+def test_dates_learnt_as_categories_are_found_as_dates():
+    plain = pd.DataFrame({"a": DAYS[Y].astype("M8[s]")})
+    assert NaiveBayes().fit(plain.astype("category"), Y).score(plain, Y) == 1

@@ -35,7 +35,7 @@ from kdenb.classify.tallies import (
     without_rare_levels,
 )
 from ..data.checks import Array, check_positive, is_dask, listing, unlabel, warn
-from ..data.tables import Table, align, read_table
+from ..data.tables import Table, align, read_table, with_categories
 from ..density.bandwidth.selection import Bandwidth
 from ..density.kde import KDESettings
 
@@ -123,7 +123,8 @@ def like_earlier(table: Table, known: Tallies) -> Table:
     if known.names and table.names and set(table.names) > set(known.names):
         extra = set(table.names) - set(known.names)
         raise ValueError(f"This batch has the new column(s) {listing(extra)}. Drop them.")
-    return align(table, known.names, len(known.kinds), "NaiveBayes")
+    table = align(table, known.names, len(known.kinds), "NaiveBayes")
+    return with_categories(table, [j for j in known.levels if known.kinds[j] == "category"])
 
 # %% ../../nbs/src/classify/naive_bayes.ipynb #321ebb7f
 def comparable_settings(model: Classifier) -> dict[str, Any]:

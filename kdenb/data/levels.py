@@ -12,9 +12,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Decimal
-from operator import is_
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +20,7 @@ import numpy as np
 from .checks import Array
 from .columns import Column, recoded
 from .tables import Table
+from .times import read_time
 
 # %% ../../nbs/src/data/levels.ipynb #56644130
 Counts: TypeAlias = dict[Any, float]
@@ -93,11 +92,9 @@ def one_spelling(counts: Counts) -> Renaming:
 # %% ../../nbs/src/data/levels.ipynb #8a739c05
 def with_one_spelling(table: Table, weights: Array) -> Table:
     "The table, with each level of its text columns under its commonest spelling."
-    columns = [
-        renamed(column, one_spelling(level_counts(column, weights))) if column.levels else column
-        for column in table.columns
-    ]
-    return table if all(map(is_, columns, table.columns)) else replace(table, columns=columns)
+    text = {j: column for j, column in enumerate(table.columns) if column.levels}
+    renamings = {j: one_spelling(level_counts(column, weights)) for j, column in text.items()}
+    return table.replacing({j: renamed(text[j], each) for j, each in renamings.items() if each})
 
 # %% ../../nbs/src/data/levels.ipynb #68be5c65
 RARE = "(rare values)"
@@ -121,8 +118,9 @@ def rare_as_one(counts: Counts) -> Renaming:
 
 # %% ../../nbs/src/data/levels.ipynb #91bbd930
 def loosely(level: Any) -> Any:
-    "A key that ignores capitals, and whether a number is written as text."
-    text = as_seen(level).casefold().rstrip(".")
+    "A key that ignores capitals, whether a number is written as text, and how a time is stored."
+    time = None if isinstance(level, str) else read_time(level)
+    text = as_seen(time[0] if time else level).casefold().rstrip(".")
     if text[-1:].isdigit():
         with suppress(ArithmeticError):
             return number if (number := Decimal(text)).is_finite() else text

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rows', 'SHORT_FRAME', 'blocks', 'submatrix', 'matrix_kinds', 'infinite_in', 'column_position', 'Table',
            'named_columns', 'is_table', 'from_named', 'not_a_table', 'from_rows', 'from_short_frame', 'read_table',
-           'warn_of_lost_names', 'align']
+           'warn_of_lost_names', 'align', 'with_categories']
 
 # %% ../../nbs/src/data/tables.ipynb #fa2832e6
 from collections import Counter
@@ -164,6 +164,12 @@ class Table:
         matrix = None if self.matrix is None else self.matrix[rows]
         return Table(len(rows), self.names, matrix, [column.take(rows) for column in self.columns])
 
+    def replacing(self, changed: Mapping[int, Column]) -> "Table":
+        if not changed:
+            return self
+        columns = [changed.get(j) or self.column(j) for j in range(self.n_columns)]
+        return Table(self.n_rows, self.names, None, columns)
+
     def infinite_columns(self) -> list[Any]:
         if self.matrix is None:
             return [self.name(j) for j, c in enumerate(self.columns) if np.isinf(c.values).any()]
@@ -310,3 +316,13 @@ def align(table: Table, names: list[Any] | None, n_columns: int, owner: str) -> 
     if table.matrix is not None:
         return Table(table.n_rows, names, table.matrix[:, order])
     return Table(table.n_rows, names, None, [table.columns[j] for j in order])
+
+# %% ../../nbs/src/data/tables.ipynb #0940eb26
+def with_categories(table: Table, positions: list[int]) -> Table:
+    "The table, with the numbers or periods in these columns taken as categories."
+    coded = {
+        j: Column("category", *column.codes())
+        for j in positions
+        if (column := table.column(j)).kind == "number" or column.exact
+    }
+    return table.replacing(coded)
