@@ -85,6 +85,8 @@ class Plan:
 
     def counted(self, kinds: Sequence[str]) -> list[int]:
         "The columns to treat as categories, given what kind of data they hold."
+        if not self.categorical and set(kinds) == {"number"}:
+            return []
         numeric = self.named.union(
             *(c.tolist() for f, c in zip(self.families, self.columns) if f in COUNTING)
         )
@@ -101,7 +103,9 @@ def group_columns(
     families: Mapping[int, Family], n_columns: int, default: Family, named: set[int]
 ) -> Plan:
     "A plan in which columns with equal families go together. The others get the `default`."
-    rest = np.setdiff1d(np.arange(n_columns), list(families)).tolist()
+    rest = (
+        [j for j in range(n_columns) if j not in families] if families else list(range(n_columns))
+    )
     groups: dict[str, tuple[Family, list[int]]] = {describe(default): (default, rest)}
     keys = {
         id(family): describe(family) for family in {id(f): f for f in families.values()}.values()

@@ -47,10 +47,7 @@ class NearbyTerms:
     fall: float = FLOAT_FALL
 
     def __post_init__(self) -> None:
-        self.search, self.totals = (
-            SampleSearch(self.samples),
-            self.samples.add_up(self.samples.weights),
-        )
+        self.search = SampleSearch(self.samples)
 
     def window(
         self, which: Array, points: Array, below: Array, above: Array
@@ -62,7 +59,7 @@ class NearbyTerms:
             real, np.abs(points - samples.values.take(sides, mode="clip")) / h, np.inf
         )
         nearest = samples.weights.take(np.where(distances[0] < distances[1], *sides), mode="clip")
-        fall = self.fall + np.log(np.fmax(self.totals[which] / nearest, 1))
+        fall = self.fall + np.log(np.fmax(samples.totals[which] / nearest, 1))
         radius = h * self.kernel.reach(fall, distances.min(axis=0)) * (1 + 1e-12)
         return self.search(which, points - radius), self.search(which, points + radius, "right")
 
@@ -268,8 +265,8 @@ class SplineLattices:
     "Gaussian sums of `samples` with bandwidths `h`, read from lattices."
 
     def __init__(self, samples: Samples, h: Array) -> None:
-        least, middle, most = (samples.value_at(share) for share in (0, 0.5, 1))
-        half, self.per_unit = h * np.clip(samples.sizes / 4, 24, 512), SPLINE_FINENESS / h
+        least, middle, most = samples.landmarks
+        half, self.per_unit = h * (samples.sizes / 4).clip(24, 512), SPLINE_FINENESS / h
         self.h, self.low, high = (
             h,
             np.maximum(least, middle - half),
@@ -285,7 +282,9 @@ class SplineLattices:
         "The sums, for sample numbers and points that broadcast together."
         place = (points - self.low[which]) * self.per_unit[which]
         doubtful = (place < self.trusted_from[which]) | (place > self.trusted_to[which])
-        place = np.fmin(np.fmax(place + MARGIN, 1), self.last[which]) + self.starts[which]
+        place += MARGIN
+        np.fmin(np.fmax(place, 1, out=place), self.last[which], out=place)
+        place += self.starts[which]
         sums = read_by_spline(self.smoothed, place) / self.h[which]
         sums[doubtful] = np.nan
         return np.asarray(sums)
@@ -367,7 +366,7 @@ class KernelSums:
     ) -> Array:
         sums, which = quick_sums(self, points, columns), self.numbers(columns)
         cut_off = 1e4 * TAPS[0] if self.fineness == SPLINE_FINENESS else 1e-240
-        least = (cut_off * self.nearby.totals / self.h.ravel())[which]
+        least = (cut_off * self.samples.totals / self.h.ravel())[which]
         if own is not None:
             sums -= (bumps := self.own_bumps(own, columns))
             least = np.maximum(least, LONELY * bumps)
@@ -383,8 +382,7 @@ class KernelSums:
 # %% ../../nbs/src/core/kernel_sum.ipynb #68c028e5
 def picked(wanted: Array, *arrays: Array) -> list[Array]:
     "The `wanted` entries of arrays that broadcast to its shape."
-    index = np.nonzero(wanted)
-    return [np.broadcast_to(array, wanted.shape)[index] for array in arrays]
+    return [np.where(wanted, array, 0)[wanted] for array in arrays]
 
 
 def quick_sums(sums: KernelSums, points: Array, columns: Array | None) -> Array:

@@ -25,7 +25,9 @@ def share_out(position: Array, weights: Array) -> Array:
 # %% ../../nbs/09_lattice.ipynb #1d78d9bd
 def run_starts(values: Array) -> Array:
     "The index at which each run of equal values starts."
-    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]])[: len(values)])
+    first = np.ones(len(values), bool)
+    first[1:] = values[1:] != values[:-1]
+    return first.nonzero()[0]
 
 
 def add_ties(values: Array, weights: Array) -> tuple[Array, Array]:
@@ -71,19 +73,17 @@ def spline_shares(t: Array) -> tuple[Array, Array, Array, Array]:
 # %% ../../nbs/09_lattice.ipynb #fd143f6d
 def bin_by_spline(position: Array, weights: Array, n_nodes: int) -> Array:
     "The weights of nodes 0, 1, 2, …, for values at positions from 1 up."
-    cell, binned = position.astype(np.intp), np.zeros(n_nodes)
-    for m, share in enumerate(spline_shares(position - cell)):
-        binned[m:] += np.bincount(cell, share * weights, n_nodes - m + 1)[1:]
+    first, binned = position.astype(np.intp) - 1, np.zeros(n_nodes)
+    for m, share in enumerate(spline_shares(position - first - 1)):
+        np.add.at(binned[m:], first, share * weights)
     return binned
 
 
 def read_by_spline(table: Array, position: Array) -> Array:
     "A table's values between its nodes, at positions from 1 up."
-    cell, values = position.astype(np.intp), np.zeros(position.shape)
-    shares = spline_shares(position - cell)
-    cell -= 1
-    for m, share in enumerate(shares):
-        values += share * table[m:].take(cell)
+    first, values = position.astype(np.intp) - 1, np.zeros(position.shape)
+    for m, share in enumerate(spline_shares(position - first - 1)):
+        values += share * table[m:].take(first)
     return values
 
 # %% ../../nbs/09_lattice.ipynb #9e22c622

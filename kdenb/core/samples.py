@@ -34,28 +34,41 @@ class Samples:
         entries = slice(self.starts[i], self.starts[i + 1])
         return self.values[entries], self.weights[entries]
 
-    @property
+    @cached_property
     def sizes(self) -> Array:
         sizes: Array = self.starts[1:] - self.starts[:-1]
         return sizes
+
+    @cached_property
+    def totals(self) -> Array:
+        "The weight of each sample."
+        return self.add_up(self.weights)
+
+    @cached_property
+    def filled(self) -> Array | slice:
+        "The samples that are not empty."
+        return slice(None) if self.sizes.all() else self.sizes.nonzero()[0]
 
     def each(self, by_sample: Array) -> Array:
         return by_sample.repeat(self.sizes)
 
     def add_up(self, by_entry: Array) -> Array:
-        totals, used = np.zeros(len(self)), self.sizes > 0
-        totals[used] = np.add.reduceat(by_entry, self.starts[:-1][used])
+        totals = np.zeros(len(self.sizes))
+        totals[self.filled] = np.add.reduceat(by_entry, self.starts[:-1][self.filled])
         return totals
 
-    def value_at(self, share: float, empty: float = 0.0) -> Array:
-        "The value that is this `share` of the way through each sample's entries."
-        found, used = np.full(len(self), empty), self.sizes > 0
-        found[used] = self.values[(self.starts[:-1] + share * (self.sizes - 1)).astype(int)[used]]
+    @cached_property
+    def landmarks(self) -> Array:
+        "The first, the middle and the last value of each sample, (3, samples), or 0 if it is empty."
+        found, first, last = np.zeros((3, len(self.sizes))), self.starts[:-1], self.starts[1:] - 1
+        found[:, self.filled] = self.values[
+            np.array([first, (first + last) // 2, last])[:, self.filled]
+        ]
         return found
 
     def keep(self, wanted: Array) -> "Samples":
         "The same samples, with only the `wanted` entries."
-        index = np.flatnonzero(wanted)
+        index = wanted.nonzero()[0]
         return Samples(self.values[index], self.weights[index], index.searchsorted(self.starts))
 
     def take(self, which: Array) -> "Samples":
@@ -99,15 +112,17 @@ def rectangle(samples: Samples) -> tuple[Array, Array]:
 ENTRIES_IN_CACHE = 2**14
 
 
-def windows(first: Array, last: Array) -> Iterator[tuple[Array, Array, Array]]:
+def windows(
+    first: Array, last: Array, entries: int = ENTRIES_IN_CACHE
+) -> Iterator[tuple[Array, Array, Array]]:
     "Rectangles of (stretches, their entries, which are real) that cover each `first:last`."
     lengths = last - first
-    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths > 0)]
+    order = (-lengths).argsort()[: np.count_nonzero(lengths > 0)]
     while len(order):
         longest = lengths[order[0]]
-        rows, order = np.split(order, [ENTRIES_IN_CACHE // longest + 1])
-        index = first[rows, None] + np.arange(longest)
-        yield rows, np.minimum(index, last[rows, None] - 1), index < last[rows, None]
+        rows, order = order[: (count := entries // longest + 1)], order[count:]
+        index, end = first[rows, None] + np.arange(longest), last[rows, None] - 1
+        yield rows, np.minimum(index, end), index <= end
 
 # %% ../../nbs/src/core/samples.ipynb #d00109ce
 def add_up_ties(values: Array, weights: Array | float, starts: Array) -> Samples:
@@ -115,7 +130,7 @@ def add_up_ties(values: Array, weights: Array | float, starts: Array) -> Samples
     first = np.ones(len(values) + 1, bool)
     np.not_equal(values[1:], values[:-1], out=first[1:-1])
     first[starts] = True
-    runs = np.flatnonzero(first)
+    runs = first.nonzero()[0]
     if isinstance(weights, float):
         totals = (runs[1:] - runs[:-1]) * weights
     else:
@@ -178,27 +193,28 @@ def add_samples(first: Samples, second: Samples) -> Samples:
 # %% ../../nbs/src/core/samples.ipynb #8b348606
 def sample_quantiles(samples: Samples, levels: Sequence[float]) -> Array:
     "The quantiles of every sample, with shape (levels, samples). An empty sample gives 0."
-    found, used = np.zeros((len(levels), len(samples))), np.flatnonzero(samples.sizes)
-    if not len(used):
+    found, used = np.zeros((len(levels), len(samples))), samples.filled
+    if not len(samples.values):
         return found
-    ends, last = samples.weights.cumsum(), samples.starts[used + 1] - 1
-    n = samples.add_up(samples.weights)[used]
-    row = np.minimum(n / 2, np.maximum(1, n * 1e-12))
-    start = ends[last] - n + (n - row) * np.array(levels)[:, None]
-    first = np.clip(ends.searchsorted(start, "right"), samples.starts[used], last)
-    span = 1 if samples.weights.min() >= 1 else (ends.searchsorted(start + row) - first).max()
-    near = np.minimum(first + np.arange(max(span, 1) + 1)[:, None, None], last)
-    x, beyond = samples.values[near], (start - ends[near[:-1]]) / row + 1
+    n, first, last = samples.totals[used], samples.starts[:-1][used], samples.starts[1:][used] - 1
+    ends, row = samples.weights.cumsum(), np.minimum(n / 2, np.maximum(1, n * 1e-12))
+    start = (n - row) * np.array(levels)[:, None] + (ends[last] - n)
+    index = np.minimum(np.maximum(ends.searchsorted(start, "right"), first), last)
+    span = (
+        1 if samples.weights.min() >= 1 else max((ends.searchsorted(start + row) - index).max(), 1)
+    )
+    near = np.minimum(index + np.arange(span + 1)[:, None, None], last)
+    halves, beyond = samples.values.take(near) / 2, (start - ends.take(near[:-1])) / row + 1
     # Adding up steps keeps a run of ties exact, and halving them keeps them from overflowing.
-    rise = ((x[1:] / 2 - x[:-1] / 2) * (beyond * (beyond > 1e-6))).sum(axis=0)
-    found[:, used] = x[0] + rise + rise
+    steps = (halves[1:] - halves[:-1]) * beyond * (beyond > 1e-6)
+    found[:, used] = 2 * (halves[0] + steps.sum(axis=0))
     return found
 
 # %% ../../nbs/src/core/samples.ipynb #f88048bb
 def sample_spreads(samples: Samples, quartiles: Array) -> Spread:
     "The `Spread` of every sample, given its three `quartiles`. The variance divides by n − 1."
-    (lower, median, upper), n = quartiles, samples.add_up(samples.weights)
-    largest = np.maximum(-samples.value_at(0), samples.value_at(1))
+    (lower, median, upper), n = quartiles, samples.totals
+    largest = np.abs(samples.landmarks).max(axis=0)
     unit = np.ldexp(0.5, np.frexp(largest)[1])
     offsets = samples.values / samples.each(unit)
     offsets -= samples.each(median / unit)
@@ -208,5 +224,5 @@ def sample_spreads(samples: Samples, quartiles: Array) -> Spread:
     )
     variance = np.maximum(squares, 0) / np.maximum(np.maximum(n - 1, n / 2), 1e-300)
     with np.errstate(over="ignore"):
-        sd, iqr = np.minimum([unit * np.sqrt(variance), upper - lower], np.finfo(float).max)
+        sd, iqr = np.minimum([unit * np.sqrt(variance), upper - lower], 1e308)
     return Spread(n, median, sd, iqr)

@@ -45,7 +45,7 @@ class Summaries:
 
     @property
     def n(self) -> Array:
-        return np.asarray(self.exact.add_up(self.exact.weights) + ([s.n for s in self.binned] or 0))
+        return np.asarray(self.exact.totals + ([s.n for s in self.binned] or 0))
 
 
 def from_summaries(each: Sequence[Summary]) -> Summaries:

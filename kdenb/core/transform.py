@@ -46,7 +46,7 @@ class Transform(NamedTuple):
         "log dx/dt."
         if self.kind != "asinh":
             return t if self.kind == "log" else np.zeros_like(t)
-        logs: Array = np.log(self.scale / 2) + np.logaddexp(t, -t)
+        logs: Array = np.log(self.scale / 2) + np.abs(t) + np.log1p(np.exp(-2 * np.abs(t)))
         return logs
 
     def slope_at(self, x: Array | float) -> Array:

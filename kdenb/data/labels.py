@@ -29,6 +29,8 @@ def label_array(y: Any) -> Array:
     "`y` as a flat array."
     if y is None:
         raise ValueError("The classifier requires y to be passed, but the target y is None.")
+    if type(y) is np.ndarray and y.ndim == 1:
+        return plain_array(y)
     native = nw.from_native(y, allow_series=True, eager_only=True, pass_through=True)
     if isinstance(native, nw.Series) and not native.dtype.is_numeric():
         return np.asarray(y) if native.dtype == nw.Boolean else object_array(native.to_list())

@@ -159,7 +159,9 @@ class KernelLikelihood(Likelihood):
         return self.curves.exact(x, own=own.transpose(2, 0, 1)).transpose(1, 2, 0)
 
     def add_to(self, joint: Array, table: Table) -> None:
-        if self.fineness and table.n_rows >= 64:  # a sparse product has a cost to start
+        if (
+            self.fineness and table.n_rows * self.widths.size > 2**14
+        ):  # a sparse product starts slowly
             add_totals(joint, self.table, table, self.columns)
         else:
             super().add_to(joint, table)

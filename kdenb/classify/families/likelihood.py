@@ -10,6 +10,7 @@ __all__ = ['MIDPOINTS', 'Choices', 'Batch', 'without_gaps', 'StandIns', 'Likelih
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -37,8 +38,8 @@ class Batch:
         "The rows of each class."
         codes = self.codes.astype(np.min_scalar_type(len(self.classes)))  # these sort in one pass
         order = np.argsort(codes, kind="stable")
-        ends = np.searchsorted(codes[order], np.arange(len(self.classes), dtype=codes.dtype))
-        return np.split(order, ends[1:])[: len(self.classes)]
+        starts = codes[order].searchsorted(np.arange(len(self.classes) + 1, dtype=codes.dtype))
+        return [order[start:stop] for start, stop in pairwise(starts.tolist())]
 
     @property
     def class_weights(self) -> Array:

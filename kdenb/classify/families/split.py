@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from .likelihood import Choices
-from ...core.recordings import Ties, read_ties
+from ...core.recordings import Ties, noisy_columns, read_ties, tied_columns
 from ...core.samples import Samples, add_samples, sample_quantiles, sample_spreads
 from ...core.spread import Spread
 from ...core.summaries import Summaries, values_and_nodes
@@ -26,7 +26,7 @@ from ...data.checks import Array
 # %% ../../../nbs/src/classify/families/split.ipynb #b7ebbee0
 def column_ends(tallies: Sequence[Summaries], exact: Samples) -> Array:
     "The least and the greatest value of each column, (2, p). Both are 0 in an empty column."
-    ends = np.array([exact.value_at(0, np.inf), exact.value_at(1, -np.inf)]).reshape(
+    ends = np.where(exact.sizes, exact.landmarks[::2], [[np.inf], [-np.inf]]).reshape(
         2, len(tallies), -1
     )
     binned = [[[s.low for s in t.binned], [s.high for s in t.binned]] for t in tallies if t.binned]
@@ -105,7 +105,7 @@ def first_positive(noise: Array, *scales: Array) -> Array:
 def axis_of(axis: Transform, columns: Array | int) -> Transform:
     if axis.kind == "plain":
         return axis
-    return Transform(axis.kind, np.take(axis.centre, columns), np.take(axis.scale, columns))
+    return Transform(axis.kind, np.asarray(axis.centre)[columns], np.asarray(axis.scale)[columns])
 
 
 def on_axis(samples: Samples, axis: Transform, n_columns: int) -> Samples:
@@ -170,25 +170,28 @@ def split_columns(
 ) -> Split:
     "Split every column of each class's tally, by `saved` choices if there are any."
     (exact, nodes), shape = values_and_nodes(tallies), (len(tallies), len(tallies[0].exact))
-    ends = column_ends(tallies, exact)
-    if saved:
-        ties = Ties(saved["masses"], saved["tolerances"], *np.zeros((2, shape[1])))
-    else:
-        sizes = (exact.add_up(exact.weights) + nodes.add_up(nodes.weights)).reshape(shape)
-        ties = read_ties(exact, sizes, ends, with_masses)
-        for j, each in enumerate(zip(*(t.binned for t in tallies if with_masses and t.binned))):
+    ends, sizes = column_ends(tallies, exact), (exact.totals + nodes.totals).reshape(shape)
+    if with_masses and not saved:
+        ties = read_ties(exact, sizes, tied_columns(exact, sizes, ends), with_masses=True)
+        for j, each in enumerate(zip(*(t.binned for t in tallies if t.binned))):
             ties.steps[j] = min((s.rounding for s in each if s.step), default=ties.steps[j])
+    else:
+        masses = (saved["masses"], saved["tolerances"]) if saved else np.zeros((2, shape[1], 0))
+        ties = Ties(masses[0], masses[1], *np.zeros((2, shape[1])))
     at_masses, rest = take_out(exact, ties.masses, ties.tolerances)
     rest = add_samples(rest, nodes)
-    counts = np.array([*at_masses, rest.add_up(rest.weights)]).reshape(-1, *shape)
+    counts = np.array([*at_masses, rest.totals]).reshape(-1, *shape)
     if with_axis and not saved:
         quantiles = sample_quantiles(rest, AXIS_LEVELS).reshape(-1, *shape)
         axis, quartiles = choose_axis(quantiles, counts[-1], ties, ends), quantiles[1:-1]
     else:
         axis = PLAIN if not saved or saved["axis"] is None else Transform("asinh", *saved["axis"].T)
         quartiles = sample_quantiles(rest, AXIS_LEVELS[1:-1]).reshape(-1, *shape)
-    rest, noise = on_axis(rest, axis, shape[1]), 2 * ties.noise / axis.scale
+    rest = on_axis(rest, axis, shape[1])
     measured = sample_spreads(rest, axis.forward(quartiles).reshape(3, -1))
-    n, median, sd, iqr = (each.reshape(shape) for each in measured)
-    spreads = Spread(n, median, sd * (sd > noise), iqr * (iqr > noise))
+    spreads = Spread(*(each.reshape(shape) for each in measured))
+    if not with_masses and len(noisy := noisy_columns(spreads, ends)):
+        ties = read_ties(exact, sizes, noisy, with_masses=False)
+    noise = 2 * ties.noise / axis.scale
+    spreads = Spread(*spreads[:2], *(width * (width > noise) for width in spreads[2:]))
     return Split(tallies, ends, ties, counts, axis, rest, spreads)
