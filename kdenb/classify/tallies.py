@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Tallies', 'check_fits_plan', 'tally', 'common_kind', 'check_zones', 'scaled_to', 'by_class', 'add_levels',
-           'add_tallies', 'reorder', 'column_groups', 'without_rare_levels', 'likelihoods', 'lattice_concerns',
-           'concerns', 'level_concerns']
+           'add_tallies', 'reorder', 'column_groups', 'by_value', 'without_rare_levels', 'likelihoods',
+           'lattice_concerns', 'concerns', 'level_concerns']
 
 # %% ../../nbs/src/classify/tallies.ipynb #d04d6cfe
 from collections.abc import Callable, Iterator
@@ -176,19 +176,24 @@ def column_groups(
     tallies: Tallies, plan: Plan, alpha: float | Array
 ) -> Iterator[tuple[Family, list[Any], Array, float]]:
     "Each set of columns with one family and one `alpha`, and its tallies."
-    alphas, counted = (
-        np.broadcast_to(alpha, len(tallies.kinds)),
-        np.array(list(tallies.levels), int),
+    alphas, is_counted = (
+        np.full(len(tallies.kinds), alpha, float),
+        np.zeros(len(tallies.kinds), bool),
     )
+    is_counted[list(tallies.levels)] = True
     for family, columns, each in zip(plan.families, plan.columns, tallies.numeric):
-        keep = np.flatnonzero(~np.isin(columns, counted))
-        for value in np.unique(alphas[columns[keep]]):
-            alike = keep[alphas[columns[keep]] == value]
+        for value, alike in by_value(alphas[columns], ~is_counted[columns]):
             own = each if len(alike) == len(columns) else [part.take(alike) for part in each]
-            yield family, own, columns[alike], float(value)
-    for value in np.unique(alphas[counted]):
-        alike = np.sort(counted[alphas[counted] == value])
-        yield CATEGORICAL, list(zip(*(tallies.levels[j] for j in alike))), alike, float(value)
+            yield family, own, columns[alike], value
+    for value, alike in by_value(alphas, is_counted):
+        yield CATEGORICAL, list(zip(*(tallies.levels[j] for j in alike))), alike, value
+
+
+def by_value(values: Array, wanted: Array) -> Iterator[tuple[float, Array]]:
+    "Each distinct one of the `wanted` values, with its positions."
+    return (
+        (v, (wanted & (values == v)).nonzero()[0]) for v in sorted(set(values[wanted].tolist()))
+    )
 
 # %% ../../nbs/src/classify/tallies.ipynb #054cd880
 def without_rare_levels(tallies: Tallies, plan: Plan) -> Tallies:
@@ -244,7 +249,7 @@ def concerns(now: Tallies, before: Tallies | None, plan: Plan) -> Iterator[tuple
         earlier = {id(getattr(t, "binned", None)) for each in before.numeric for t in each}
         yield from lattice_concerns(now, plan, lambda tally: id(tally.binned) not in earlier)
 
-# %% ../../nbs/src/classify/tallies.ipynb #136a9337
+# %% ../../nbs/src/classify/tallies.ipynb #41d8495e
 def level_concerns(kept: Tallies, plan: Plan) -> Iterator[tuple[str, str]]:
     "Warnings about the levels that a model answers from."
     for j in sorted(kept.levels.keys() - plan.categorical):
