@@ -180,16 +180,17 @@ SHARE = "share of the rows"
 
 
 def only_stems(ax: Axes) -> bool:
-    "Whether the Axes holds nothing that has a density."
-    curves = [line for line in ax.lines if line.get_linestyle() != "None"]
+    "Whether the Axes, and any that share its heights, hold nothing that has a density."
+    family = ax.get_shared_y_axes().get_siblings(ax)
+    curves = [line for each in family for line in each.lines if line.get_linestyle() != "None"]
     return not ax.patches and not any(np.size(line.get_xdata()) for line in curves)
 
 
 def label_heights(ax: Axes, frame: Frame) -> None:
     "Name the vertical axis, and add one for the stems if they need it."
-    stems = stems_on(ax)
-    if stems and only_stems(ax):
-        share_ticks(ax.yaxis, stems[0].width)
+    stems, family = stems_on(ax), ax.get_shared_y_axes().get_siblings(ax)
+    if (shared := [drawn for each in family for drawn in stems_on(each)]) and only_stems(ax):
+        share_ticks(ax.yaxis, shared[0].width)
         return name_axes(ax, None, SHARE)
     if ax.get_ylabel() == SHARE:
         ax.set_ylabel("")

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FEWEST_ROWS', 'check_log', 'configure', 'fit_sample', 'needs_fit', 'mean_bandwidth', 'with_shared_smoothing',
-           'above_zero', 'fit_all', 'span_of', 'common_frame', 'Group', 'trace_group']
+           'above_zero', 'fit_all', 'span_of', 'limits_of', 'common_frame', 'Group', 'trace_group']
 
 # %% ../../nbs/src/plot/estimates.ipynb #5b8d793a
 from dataclasses import replace
@@ -20,7 +20,7 @@ from ..density.base import Density
 from ..density.histogram import Histogram
 from ..density.kde import KDE
 from .samples import Sample, pooled
-from .traces import Frame, Trace, frame_of, trace
+from .traces import Frame, Trace, frame_of, has_ends, trace
 
 # %% ../../nbs/src/plot/estimates.ipynb #170a5a92
 def check_log(samples: list[Sample]) -> None:
@@ -136,10 +136,22 @@ def span_of(sample: Sample, model: Density | None, log: bool) -> Array:
     return np.asarray(ends + margin)
 
 
+def limits_of(samples: list[Sample]) -> Array:
+    "The stretch that holds the bulk of all the rows and 96% of each group's, with a margin."
+    values, weights = pooled(samples).distinct()
+    ends = [*bulk(values, weights * len(pooled(samples).values) / weights.sum())]
+    for sample in samples:
+        ends += list(np.quantile(sample.values, [0.02, 0.98], method="inverted_cdf"))
+    return np.array([min(ends), max(ends)]) + 0.15 * np.ptp(ends) * np.array([-1, 1])
+
+
 def common_frame(samples: list[Sample], models: list[Any], log: bool) -> Frame:
     "The axis that shows all the samples."
     parts = [(above_zero(sample, log), model) for sample, model in zip(samples, models)]
     spans = [(span_of(part, model, log), bool(model)) for part, model in parts if part.size]
+    if len(spans) > 1 and not log and any(m and has_ends(m) for m in models):
+        limits = limits_of(samples)
+        spans = [(np.clip(span, *limits), smoothed) for span, smoothed in spans]
     wanted = np.concatenate([span for span, smoothed in spans if smoothed or not any(models)])
     others = np.concatenate([span for span, _ in spans])
     ends = others[np.abs(others - (wanted.min() + wanted.max()) / 2) <= 1.501 * np.ptp(wanted)]

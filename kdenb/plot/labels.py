@@ -17,8 +17,9 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import AutoLocator, Locator, MaxNLocator, NullLocator, ScalarFormatter
 
 from ..data.checks import Array
-from ..data.times import readable_duration, time_unit
+from ..data.times import time_unit
 from .style import LITERAL, ink, paper
+from .time_axes import SYMBOLS
 
 # %% ../../nbs/src/plot/labels.ipynb #b01d030a
 def readable(value: float, digits: int = 4) -> str:
@@ -107,7 +108,8 @@ class LogTicks(Locator):
 
 # %% ../../nbs/src/plot/labels.ipynb #b3c192e2
 def duration_tick(seconds: float, _: Any) -> str:
-    return readable_duration(seconds) if seconds else "0"
+    name, length = time_unit(seconds)
+    return f"{seconds / length:g} {SYMBOLS[name]}" if seconds else "0"
 
 
 def share_tick(height: float, _: Any, unit: float) -> str:
