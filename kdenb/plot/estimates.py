@@ -136,21 +136,21 @@ def span_of(sample: Sample, model: Density | None, log: bool) -> Array:
     return np.asarray(ends + margin)
 
 
-def limits_of(samples: list[Sample]) -> Array:
+def limits_of(samples: list[Sample], log: bool) -> Array:
     "The stretch that holds the bulk of all the rows and 96% of each group's, with a margin."
-    values, weights = pooled(samples).distinct()
-    ends = [*bulk(values, weights * len(pooled(samples).values) / weights.sum())]
-    for sample in samples:
-        ends += list(np.quantile(sample.values, [0.02, 0.98], method="inverted_cdf"))
-    return np.array([min(ends), max(ends)]) + 0.15 * np.ptp(ends) * np.array([-1, 1])
+    each = [np.log(s.values[s.values > 0]) if log else s.values for s in samples]
+    rows = np.sort(np.concatenate(each))
+    ends = [np.quantile(rows, [0.002, 0.998]) if log else bulk(rows, np.ones(len(rows)))]
+    ends += [np.quantile(x, [0.02, 0.98], method="inverted_cdf") for x in each if len(x)]
+    return np.array([np.min(ends), np.max(ends)]) + 0.1 * np.ptp(ends) * np.array([-1, 1])
 
 
 def common_frame(samples: list[Sample], models: list[Any], log: bool) -> Frame:
     "The axis that shows all the samples."
     parts = [(above_zero(sample, log), model) for sample, model in zip(samples, models)]
     spans = [(span_of(part, model, log), bool(model)) for part, model in parts if part.size]
-    if len(spans) > 1 and not log and any(m and has_ends(m) for m in models):
-        limits = limits_of(samples)
+    if len(spans) > 1 and any(m and has_ends(m) for m in models):
+        limits = limits_of(samples, log)
         spans = [(np.clip(span, *limits), smoothed) for span, smoothed in spans]
     wanted = np.concatenate([span for span, smoothed in spans if smoothed or not any(models)])
     others = np.concatenate([span for span, _ in spans])

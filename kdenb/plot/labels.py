@@ -100,7 +100,7 @@ class LogTicks(Locator):
             ticks = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, vmax))
         else:
             powers = 10 ** np.arange(np.floor(np.log10(low)), np.log10(vmax))
-            ticks = np.outer(powers, (1, 2, 5) if vmax < 500 * low else 1).ravel()
+            ticks = np.outer(powers, (1, 2, 5) if vmax < 2000 * low else 1).ravel()
         if self.durations:
             units = [time_unit(tick)[1] for tick in ticks]
             ticks = np.unique([u * float(f"{tick / u:.1g}") for tick, u in zip(ticks, units)])

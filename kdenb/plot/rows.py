@@ -23,15 +23,17 @@ from .labels import percent, readable
 from .traces import STEM_OVER_PEAK, Frame, stem_width
 
 # %% ../../nbs/src/plot/rows.ipynb #05b46acb
-TALLEST = 2.0
+TALLEST = 3.0
 ROOM = {"ridge": 1.25, "violin": 0.92, "mass": 0.8}  # in rows
 
 
 def row_scales(groups: list[Group], frame: Frame, kind: str) -> tuple[float, float]:
     "The density that is one row high, and the share of a point mass that is."
     traces = [group.trace for group in groups]
-    peaks = [traced.y.max() for traced in traces if len(traced.y)] or [0.0]
-    density = min(max(peaks), TALLEST * np.median(peaks)) / ROOM[kind]
+    curves = [(t.y.max(), np.trapezoid(t.y, frame.along(t.x))) for t in traces if t.y.any()]
+    peaks, areas = np.array([pair for pair in curves if pair[1]] or [(0.0, 1.0)]).T
+    flatter = np.quantile(peaks / areas, 0.25, method="lower") * areas.max()
+    density = min(peaks.max(), TALLEST * flatter) / ROOM[kind]
     width = stem_width(traces, frame, True, density * ROOM["mass"] / STEM_OVER_PEAK)
     tallest = max(traced.shares.max(initial=0) for traced in traces)
     density = float(max(density, tallest / width / ROOM["mass"])) or 1.0
