@@ -150,9 +150,7 @@ def weigh(
     weights, offsets, logits = choose_weights(search, outcomes, folds, design.present)
     weighted = dict(zip(columns.tolist(), weights * sizes))
     found = fit_corrections(design, logits, offsets, weighted, folds, search.bar.update)
-    return make_weighting(
-        outcomes, weights, found, truth, folds.whole.table.n_columns
-    ), found.logits
+    return make_weighting(outcomes, weights, found, folds), found.logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #6310ad2d
 def priors_on_offer(priors: Any, batch: Batch) -> list[Array]:

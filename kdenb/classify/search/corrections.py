@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['RIDGE_STEPS', 'PENALTY_STEP', 'PENALTY_PER_ROW', 'LEAST_PENALTY', 'STEP_COST', 'EVIDENCE_ROOM', 'LEAST_ROOM',
-           'MOST_TOGETHER', 'CONSTANT_SCALE', 'LOGIT_SCALE', 'MOST_MAGNIFIED', 'MOST_MIXED', 'MANY_TERMS', 'FoldModels',
-           'ridge_path', 'with_steps', 'band_basis', 'effect_variances', 'starting_share', 'logit_functions',
-           'Correction', 'Corrections', 'fold_models', 'fit_corrections']
+           'MOST_TOGETHER', 'CONSTANT_SCALE', 'LOGIT_SCALE', 'MOST_MIXED', 'MANY_TERMS', 'FoldModels', 'ridge_path',
+           'with_steps', 'band_basis', 'effect_variances', 'starting_share', 'logit_functions', 'Correction',
+           'Corrections', 'fold_models', 'fit_corrections']
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #64a5318d
 from collections.abc import Callable, Mapping
@@ -112,14 +112,13 @@ def with_steps(
     return extras, models, models.fit(start, penalty, 2 * RIDGE_STEPS)
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #dc4a8d7d
-EVIDENCE_ROOM, LEAST_ROOM = 0.2, 0.3
+EVIDENCE_ROOM, LEAST_ROOM = 0.2, 0.4
 
 
 def band_basis(basis: Basis, extra: Array, penalty: float, size: float) -> Basis:
     "A column's functions, each scaled by the room that it has in the band."
     room, m = np.sqrt(2 / penalty), basis.table.shape[1]
-    spread = len(basis.table) if not isinstance(basis.knots.places, list) else 1
-    wider = np.sqrt(room**2 + (EVIDENCE_ROOM * size) ** 2 + LEAST_ROOM**2 / spread)
+    wider = np.sqrt(room**2 + (EVIDENCE_ROOM * size) ** 2 + LEAST_ROOM**2)
     gap = np.eye(int(basis.gaps.any()), m, m - 1)
     return basis._replace(table=np.vstack([wider * basis.table, room * extra, gap]))
 
@@ -144,7 +143,7 @@ def effect_variances(bases: list[Basis], chances: Array, truth: Array, dtype: An
     return found
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #6e5f672d
-CONSTANT_SCALE, LOGIT_SCALE, MOST_MAGNIFIED = 2.0, 4.0, 10.0
+CONSTANT_SCALE, LOGIT_SCALE = 2.0, 4.0
 MOST_MIXED = 32  # classes
 
 
@@ -159,7 +158,7 @@ def logit_functions(logits: Array, truth: Array, present: Array) -> tuple[Array,
     weights, used = truth.sum(axis=0), logits[: len(truth) * (len(truth) <= MOST_MIXED)]
     means = used @ weights / weights.sum()
     size = np.sqrt(np.average(logits.var(axis=0), weights=weights))
-    unit = LOGIT_SCALE / (size + LOGIT_SCALE / MOST_MAGNIFIED)
+    unit = LOGIT_SCALE / np.hypot(size, 1)
     return unit * (used - np.outer(means, present)), unit, means
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #021efa90
@@ -204,7 +203,7 @@ def fit_corrections(
     truth, bases, mixing = folds.truth, design.bases, np.eye(len(logits))
     if not bases or len(truth) < 2 or not np.ptp(folds.fewer().numbers):
         return Corrections(mixing, {}, logits)
-    share = starting_share(truth, len(bases))
+    share = starting_share(truth, design.n_columns)
     mixed, unit, means = logit_functions(logits, truth, design.present)
     shared = np.vstack([CONSTANT_SCALE * design.present, mixed])
     models = fold_models(design, shared, share * logits, folds)

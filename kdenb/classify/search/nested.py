@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['LEAST_ROWS_PER_COLUMN', 'LEAST_ROWS_PER_CLASS', 'LUCK_PER_COLUMN', 'LUCK_MARGIN', 'HARMLESS_GAIN_PER_ROW',
-           'TOP_COLUMNS', 'TRUST_PENALTY', 'too_few_rows', 'doubt_of', 'ways_to_weight', 'outer_logits',
-           'nested_weights', 'choose_weights']
+           'TOP_COLUMNS', 'too_few_rows', 'doubt_of', 'ways_to_weight', 'outer_logits', 'nested_weights',
+           'choose_weights']
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #2e2bd214
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from .calibration import fit_weights
 from .contests import Outcome, Search, stacked
 from .folds import Folds
 from .scoring import DRAW, row_losses, support, z_score
-from .weights import Weights, free_weights
+from .weights import TEMPERATURE_PENALTY, Weights, free_weights
 from ...data.checks import Array
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #26296c57
@@ -66,9 +66,6 @@ def outer_logits(search: Search, folds: Folds, free: bool) -> Array:
     return logits
 
 # %% ../../../nbs/src/classify/search/nested.ipynb #c56f088c
-TRUST_PENALTY = 1.0
-
-
 def nested_weights(
     search: Search, outcomes: Sequence[Outcome], folds: Folds, free: bool
 ) -> Weights:
@@ -76,7 +73,7 @@ def nested_weights(
     truth, weights, absent = folds.truth, folds.weights, np.zeros(len(folds.weights))
     ways, outer = ways_to_weight(outcomes, truth, free), outer_logits(search, folds, free)
     trust = np.hstack(
-        [fit_weights(way[None], truth, absent, 0.0, TRUST_PENALTY)[0] for way in outer]
+        [fit_weights(way[None], truth, absent, 0.0, TEMPERATURE_PENALTY)[0] for way in outer]
     )
     tempered = trust[:, None, None] * outer
     losses = np.array([weights @ row_losses(logits, truth) for logits in tempered])

@@ -17,15 +17,16 @@ from ..families.categorical import CATEGORICAL
 from ..families.likelihood import Batch
 from ..model import Model
 from .basis import read_at
-from .calibration import centre_terms, fit_weights
+from .calibration import centre_terms, credibility, fit_weights
 from .contests import MOST_BEHIND_IN_BLOCK, Outcome, centred, limited, stacked
 from .corrections import Correction, Corrections
+from .folds import Folds
 from ...data.checks import Array
 from ...data.columns import Column
 from ...data.tables import Table, blocks
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #9cdbccf2
-TEMPERATURE_PENALTY = 0.1
+TEMPERATURE_PENALTY = 1.0
 WEIGHT_SPREAD, LEAST_SPREAD = 0.6, 0.02
 
 
@@ -39,11 +40,13 @@ class Weights(NamedTuple):
 
 def free_weights(evidence: Array, truth: Array, present: Array) -> Weights:
     "One temperature for all the columns, and then a weight for each, held near it."
-    (common,), _ = fit_weights(evidence.sum(axis=0)[None], truth, present, 0.0, TEMPERATURE_PENALTY)
-    spread = max(WEIGHT_SPREAD * common, LEAST_SPREAD)
-    weights, offsets = fit_weights(evidence, truth, present, common, spread**-2)
-    logits = np.tensordot(weights, evidence, 1) + np.outer(offsets, present)
-    return Weights(weights, offsets, logits)
+    credible = credibility(evidence, truth)
+    total = np.tensordot(credible, evidence, 1)[None]
+    (common,), _ = fit_weights(total, truth, present, 0.0, TEMPERATURE_PENALTY)
+    spread, shrunk = max(WEIGHT_SPREAD * common, LEAST_SPREAD), credible[:, None, None] * evidence
+    weights, offsets = fit_weights(shrunk, truth, present, common, spread**-2)
+    logits = np.tensordot(weights, shrunk, 1) + np.outer(offsets, present)
+    return Weights(credible * weights, offsets, logits)
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #b128c9c6
 def effect_sizes(effects: Array, weights: Array, shares: Array) -> Array:
@@ -88,21 +91,25 @@ def split_mixing(mixing: Array) -> tuple[float, Array]:
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #6cdd6bc7
 def make_weighting(
-    outcomes: Sequence[Outcome], weights: Array, found: Corrections, truth: Array, n_columns: int
+    outcomes: Sequence[Outcome], weights: Array, found: Corrections, folds: Folds
 ) -> Weighting:
     "The weights and corrections by column, before they are centred."
     scale, mixing = split_mixing(found.mixing)
-    kept = plain_weighting(np.zeros(n_columns), len(truth))
+    table, truth = folds.scored.table, folds.truth
+    kept = plain_weighting(np.zeros(table.n_columns), len(truth))
     weights = scale * weights * stacked(outcomes, "evidence").any(axis=(1, 2))
     starts = np.cumsum([outcome.contest.size for outcome in outcomes])[:-1]
     for outcome, part in zip(outcomes, np.split(weights, starts)):
         columns = outcome.contest.columns
         kept.weights[columns], kept.least[columns] = part, outcome.least
         kept.in_block[columns] = outcome.contest.block
-        for j, winner in [] if outcome.contest.block else outcome.chosen():
-            if j in found.by_column and winner.family != CATEGORICAL and not winner.cycle:
-                if isinstance(places := found.by_column[j].knots.places, np.ndarray):
-                    kept.ends[:, j] = places[[0, -1]]
+        on_a_line = [
+            j for j, won in outcome.chosen() if won.family != CATEGORICAL and not won.cycle
+        ]
+        if on_a_line and not outcome.contest.block:
+            x = table.numbers(np.array(on_a_line))
+            kept.ends[:, on_a_line] = np.fmin.reduce(x), np.fmax.reduce(x)
+    kept.ends = np.where(kept.ends[0] < kept.ends[1], kept.ends, [[-np.inf], [np.inf]])
     shares = truth.sum(axis=1) / truth.sum()
     return replace(kept, shares=shares, mixing=mixing, corrections=found.by_column)
 
