@@ -4,9 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_VALUES', 'FEWEST_REPEATS', 'TAIL_SHARE', 'LINE_SCALE', 'FARTHEST', 'LEVEL_SCALE', 'KNOTS_PER_WAVE',
-           'FEWEST_KNOTS', 'MOST_WAVES', 'ROWS_PER_WAVE', 'MOST_CORRECTED', 'Knots', 'read_at', 'commonest',
-           'knot_ranks', 'number_functions', 'cycle_functions', 'level_functions', 'Basis', 'basis_for', 'Design',
-           'make_design']
+           'FEWEST_KNOTS', 'MOST_WAVES', 'ROWS_PER_WAVE', 'Knots', 'read_at', 'commonest', 'knot_ranks',
+           'number_functions', 'cycle_functions', 'level_functions', 'Basis', 'basis_for', 'Design', 'make_design']
 
 # %% ../../../nbs/src/classify/search/basis.ipynb #95e146d0
 from collections.abc import Mapping
@@ -152,7 +151,6 @@ def basis_for(column: Column, folds: Folds, n_waves: int, period: float | None) 
 
 # %% ../../../nbs/src/classify/search/basis.ipynb #36054678
 MOST_WAVES, ROWS_PER_WAVE = 16, 50
-MOST_CORRECTED = 256
 
 
 class Design(NamedTuple):
@@ -173,10 +171,7 @@ def make_design(
     rows_each = folds.weights.sum().round(6) / n_columns
     n_waves = int(min(rows_each, MOST_WAVES / 2 + rows_each / ROWS_PER_WAVE, MOST_WAVES))
     table = folds.scored.table
-    most = max(MOST_CORRECTED, int(folds.weights.sum().round(6)))
-    cut = sorted(variances.values())[-most] if len(variances) > most else 0
-    strong = (j for j in periods if variances[j] >= cut * (1 - 1e-9))
-    found = {j: basis_for(table.column(j), folds, n_waves, periods[j]) for j in strong}
+    found = {j: basis_for(table.column(j), folds, n_waves, each) for j, each in periods.items()}
     bases = {j: basis for j, basis in found.items() if basis}
     shares = np.array([variances[j] + 1e-12 for j in bases])
     shares /= shares.sum()

@@ -101,9 +101,14 @@ def with_steps(
     chances, weights = models.chances(coefficients), models.truth.sum(axis=0)
     residuals = models.truth / weights - chances
     information = (chances * (1 - chances) + residuals**2) / 2
-    sums = [(weights * each)[1 if len(each) == 2 else 0 :] for each in (residuals, information)]
-    room = np.sqrt(2 / penalty)
-    extras = {j: extra_functions(b, sums[0], sums[1], room) / room for j, b in design.bases.items()}
+    mean, room, extras = coefficients.mean(axis=1), np.sqrt(2 / penalty), {}
+    if len(mean) == 2:
+        mean, residuals, information = np.diff(mean, axis=0), residuals[1:], information[1:]
+    residuals, information = weights * residuals, weights * information
+    start = len(models.basis) - sum(len(basis.table) for basis in design.bases.values())
+    for j, basis in design.bases.items():
+        fitted = mean[:, start : (start := start + len(basis.table))] @ basis.table
+        extras[j] = extra_functions(basis, fitted, residuals, information, room) / room
     rows = [read_at(extras[j], b.positions) for j, b in design.bases.items() if len(extras[j])]
     if not rows:
         return extras, models, coefficients

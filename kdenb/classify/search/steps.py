@@ -72,14 +72,17 @@ MOST_STEPS = 3
 FREE_CONSTANT = 3.0  # a standard deviation, in log-odds
 
 
-def extra_functions(basis: Basis, slopes: Array, information: Array, room: float) -> Array:
+def extra_functions(
+    basis: Basis, fitted: Array, slopes: Array, information: Array, room: float
+) -> Array:
     "What the rows ask for beyond the `basis`, whose coefficients have the deviation `room`."
     ordered = not isinstance(basis.knots.places, list) and not basis.knots.period
     ordered, gaps = ordered and len(basis.counts) > 2 and len(basis.table) > 1, basis.gaps.any()
     if not ordered and not gaps:
         return basis.table[:0]
     known = np.vstack([room * basis.table, np.full(basis.table.shape[1], FREE_CONSTANT)])
-    left = Residuals(knot_sums(basis, slopes), knot_sums(basis, information), known)
+    information = knot_sums(basis, information)
+    left = Residuals(knot_sums(basis, slopes) + information * fitted, information, known)
     if gaps:
         left = left.adding(gap_function(left))
     if ordered and len(repeated := commonest(basis.counts, FEWEST_REPEATS)):
