@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_NUMBERS', 'FEATURES_PER_COLUMN', 'LEAST_SCORED', 'MOST_SCORED', 'CORRECTION_STEPS', 'QUIET_SECONDS',
            'NAME_FIELDS', 'RESULT_FIELDS', 'Training', 'read_training', 'folds_for', 'progress_bar', 'results_table',
-           'weigh', 'priors_on_offer', 'best_prior', 'winning_plan', 'NaiveBayesCVState', 'select', 'NaiveBayesCV']
+           'winning_plan', 'weigh', 'priors_on_offer', 'best_prior', 'NaiveBayesCVState', 'select', 'NaiveBayesCV']
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #838a9ece
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ from .search.candidates import SILVERMAN, Contest, make_contests, screened
 from .search.clusters import design_effect
 from .search.contests import Outcome, Search, stacked
 from .search.copies import find_copies
-from .search.corrections import fit_corrections
+from .search.corrections import Evidence, fit_corrections
 from kdenb.classify.search.folds import (
     Folds,
     Splits,
@@ -40,7 +40,14 @@ from kdenb.classify.search.folds import (
 )
 from .search.nested import choose_weights
 from .search.scoring import DRAW, beats, check_scoring, scores
-from .search.weights import WeightedModel, Weighting, effect_sizes, make_weighting
+from kdenb.classify.search.weights import (
+    WeightedModel,
+    Weighting,
+    effect_sizes,
+    evidence_curves,
+    finished,
+    make_weighting,
+)
 from .tallies import Tallies, likelihoods, tally
 from ..data.checks import Array, Seed, as_weights, generator, is_dask
 from ..data.columns import MEASURES
@@ -132,25 +139,36 @@ def results_table(outcomes: Sequence[Outcome], table: Table) -> dict[str, Any]:
     return {key: each if key in NAME_FIELDS else np.array(each) for key, each in fields.items()}
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #269ab6e4
+def winning_plan(outcomes: Sequence[Outcome], table: Table) -> tuple[Plan, Array]:
+    "The plan and the `alpha` of each column's winner."
+    families: dict[int, Family] = {}
+    alphas = np.ones(table.n_columns)
+    for outcome in outcomes:
+        for j, winner in outcome.chosen():
+            alphas[j] = winner.alpha
+            if winner.family != CATEGORICAL or table.kinds[j] in (*MEASURES, "empty"):
+                families[j] = winner.family
+    return group_columns(families, table.n_columns, family_of("auto", SILVERMAN), set()), alphas
+
+# %% ../../nbs/src/classify/naive_bayes_cv.ipynb #da198761
 def weigh(
-    search: Search, outcomes: Sequence[Outcome], folds: Folds, weighting: bool
-) -> tuple[Weighting | None, Array]:
-    "The weights and corrections, if wanted, and the held-out logits."
-    if not outcomes:
-        return None, np.zeros(folds.truth.shape)
-    if not weighting:
-        return None, stacked(outcomes, "evidence").sum(axis=0)
-    truth, periods = folds.truth, {}
-    for outcome in (each for each in outcomes if not each.contest.block):
-        periods |= {j: winner.cycle for j, winner in outcome.chosen()}
-    columns = np.concatenate([each.contest.columns[: each.contest.size] for each in outcomes])
-    evidence = stacked(outcomes, "evidence").transpose(2, 0, 1)
-    sizes = effect_sizes(evidence, folds.weights, truth.sum(axis=1) / truth.sum())
-    design = make_design(folds, periods, dict(zip(columns.tolist(), sizes**2)))
+    search: Search, outcomes: Sequence[Outcome], folds: Folds, plain: Model
+) -> tuple[Weighting, Array]:
+    "The weights and corrections of a `plain` model, and the held-out logits."
+    alone = [outcome for outcome in outcomes if not outcome.contest.block]
+    periods = {j: winner.cycle for each in alone for j, winner in each.chosen()}
+    columns = [j for each in outcomes for j in each.contest.columns[: each.contest.size].tolist()]
+    held_out = stacked(outcomes, "evidence").transpose(2, 0, 1)
+    sizes = effect_sizes(held_out, folds.weights, folds.truth.sum(axis=1) / folds.truth.sum())
+    design = make_design(folds, periods, dict(zip(columns, sizes**2)))
+
     weights, offsets, logits = choose_weights(search, outcomes, folds, design.present)
-    weighted = dict(zip(columns.tolist(), weights * sizes))
-    found = fit_corrections(design, logits, offsets, weighted, folds, search.bar.update)
-    return make_weighting(outcomes, weights, found, folds), found.logits
+    weighting = make_weighting(outcomes, weights, folds)
+    model = WeightedModel(plain.tallies, plain.plan, plain.prior, plain.parts, weighting=weighting)
+    curves = evidence_curves(model, design)
+    evidence = Evidence(logits, offsets, dict(zip(columns, weights * sizes)), curves)
+    found = fit_corrections(design, evidence, folds, search.bar.update)
+    return finished(model, found, folds.scored), found.logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #6310ad2d
 def priors_on_offer(priors: Any, batch: Batch) -> list[Array]:
@@ -166,18 +184,6 @@ def best_prior(
     each = [scores(logits[None], prior, folds.scored, scoring) for prior in priors]
     best = int(beats(each[-1], each[0])[0])
     return priors[best], float(each[best][0, 0])
-
-# %% ../../nbs/src/classify/naive_bayes_cv.ipynb #722899ed
-def winning_plan(outcomes: Sequence[Outcome], table: Table) -> tuple[Plan, Array]:
-    "The plan and the `alpha` of each column's winner."
-    families: dict[int, Family] = {}
-    alphas = np.ones(table.n_columns)
-    for outcome in outcomes:
-        for j, winner in outcome.chosen():
-            alphas[j] = winner.alpha
-            if winner.family != CATEGORICAL or table.kinds[j] in (*MEASURES, "empty"):
-                families[j] = winner.family
-    return group_columns(families, table.n_columns, family_of("auto", SILVERMAN), set()), alphas
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #d167600a
 @dataclass(frozen=True, eq=False)
@@ -216,16 +222,18 @@ def select(
     folds = folds_for(training, contests, settings.cv)
     search = Search(contests, priors[-1 if scoring == "balanced_accuracy" else 0], scoring, bar)
     outcomes = search.run(folds)
-    weighting, logits = weigh(search, outcomes, folds, settings.weighting)
-    prior, score = best_prior(priors, logits, folds, scoring)
     plan, alphas = winning_plan(outcomes, batch.table)
     results = results_table(outcomes, batch.table)
-    state = NaiveBayesCVState(
-        tally(batch, plan), plan, alphas, prior, weighting, results, None, score
-    )
-    if isinstance(state.model, WeightedModel):
-        state.model.centre_on(folds.scored)
-    return state, folds, logits
+    state = NaiveBayesCVState(tally(batch, plan), plan, alphas, priors[0], None, results)
+    if settings.weighting and outcomes:
+        weighting, logits = weigh(search, outcomes, folds, state.model)
+    else:
+        weighting, logits = (
+            None,
+            sum((each.evidence.sum(axis=0) for each in outcomes), 0 * folds.truth),
+        )
+    prior, score = best_prior(priors, logits, folds, scoring)
+    return replace(state, prior=prior, weighting=weighting, best_score=score), folds, logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #7647bb98
 class NaiveBayesCV(Classifier):

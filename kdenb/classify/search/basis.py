@@ -123,6 +123,12 @@ class Basis(NamedTuple):
         return self.positions < len(self.counts)
 
     @property
+    def can_step(self) -> bool:
+        "Whether the knots lie on a line, with enough of them, and of rows, for waves."
+        on_a_line = isinstance(self.knots.places, np.ndarray) and not self.knots.period
+        return on_a_line and len(self.counts) > 2 and len(self.table) > 1
+
+    @property
     def gaps(self) -> Array:
         return np.equal(self.positions, len(self.counts))
 

@@ -6,7 +6,7 @@
 __all__ = ['RIDGE_STEPS', 'PENALTY_STEP', 'PENALTY_PER_ROW', 'LEAST_PENALTY', 'STEP_COST', 'EVIDENCE_ROOM', 'LEAST_ROOM',
            'MOST_TOGETHER', 'CONSTANT_SCALE', 'LOGIT_SCALE', 'MOST_MIXED', 'MANY_TERMS', 'FoldModels', 'ridge_path',
            'with_steps', 'band_basis', 'effect_variances', 'starting_share', 'logit_functions', 'Correction',
-           'Corrections', 'fold_models', 'fit_corrections']
+           'Corrections', 'fold_models', 'Evidence', 'fit_corrections']
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #64a5318d
 from collections.abc import Callable, Mapping
@@ -95,7 +95,11 @@ def ridge_path(models: FoldModels, tick: Callable[[], Any]) -> tuple[Array, floa
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #043a5919
 def with_steps(
-    design: Design, models: FoldModels, coefficients: Array, penalty: float
+    design: Design,
+    curves: Mapping[int, Array],
+    models: FoldModels,
+    coefficients: Array,
+    penalty: float,
 ) -> tuple[dict[int, Array], FoldModels, Array]:
     "Each column's extra functions, the models with those, and their coefficients."
     chances, weights = models.chances(coefficients), models.truth.sum(axis=0)
@@ -108,7 +112,8 @@ def with_steps(
     start = len(models.basis) - sum(len(basis.table) for basis in design.bases.values())
     for j, basis in design.bases.items():
         fitted = mean[:, start : (start := start + len(basis.table))] @ basis.table
-        extras[j] = extra_functions(basis, fitted, residuals, information, room) / room
+        evidence = curves.get(j, basis.table[:0])
+        extras[j] = extra_functions(basis, room, fitted, evidence, residuals, information) / room
     rows = [read_at(extras[j], b.positions) for j, b in design.bases.items() if len(extras[j])]
     if not rows:
         return extras, models, coefficients
@@ -196,15 +201,20 @@ def fold_models(design: Design, shared: Array, logits: Array, folds: Folds) -> F
     return FoldModels(basis, logits, folds.truth, numbers == np.unique(numbers)[:, None])
 
 
+class Evidence(NamedTuple):
+    "The weighted held-out `logits`, the `offsets` in them, and each column's size and curves."
+
+    logits: Array
+    offsets: Array
+    sizes: Mapping[int, float]
+    curves: Mapping[int, Array]
+
+
 def fit_corrections(
-    design: Design,
-    logits: Array,
-    offsets: Array,
-    sizes: Mapping[int, float],
-    folds: Folds,
-    tick: Callable[[], Any],
+    design: Design, evidence: Evidence, folds: Folds, tick: Callable[[], Any]
 ) -> Corrections:
-    "Corrections to weighted `logits`, which hold the class `offsets` and evidence of these `sizes`."
+    "Corrections to the weighted evidence."
+    logits, offsets, sizes, _ = evidence
     truth, bases, mixing = folds.truth, design.bases, np.eye(len(logits))
     if not bases or len(truth) < 2 or not np.ptp(folds.fewer().numbers):
         return Corrections(mixing, {}, logits)
@@ -213,7 +223,7 @@ def fit_corrections(
     shared = np.vstack([CONSTANT_SCALE * design.present, mixed])
     models = fold_models(design, shared, share * logits, folds)
     found, penalty = ridge_path(models, tick)
-    extras, models, found = with_steps(design, models, found, penalty)
+    extras, models, found = with_steps(design, evidence.curves, models, found, penalty)
 
     tables = [shared, *(basis.table for basis in bases.values()), *extras.values()]
     mean = found.mean(axis=1) - found.mean(axis=(0, 1))

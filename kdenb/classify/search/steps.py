@@ -73,24 +73,22 @@ FREE_CONSTANT = 3.0  # a standard deviation, in log-odds
 
 
 def extra_functions(
-    basis: Basis, fitted: Array, slopes: Array, information: Array, room: float
+    basis: Basis, room: float, fitted: Array, evidence: Array, slopes: Array, information: Array
 ) -> Array:
     "What the rows ask for beyond the `basis`, whose coefficients have the deviation `room`."
-    ordered = not isinstance(basis.knots.places, list) and not basis.knots.period
-    ordered, gaps = ordered and len(basis.counts) > 2 and len(basis.table) > 1, basis.gaps.any()
-    if not ordered and not gaps:
+    if not basis.can_step and not basis.gaps.any():
         return basis.table[:0]
-    known = np.vstack([room * basis.table, np.full(basis.table.shape[1], FREE_CONSTANT)])
+    known = np.vstack([room * basis.table, evidence, np.full(basis.table.shape[1], FREE_CONSTANT)])
     information = knot_sums(basis, information)
     left = Residuals(knot_sums(basis, slopes) + information * fitted, information, known)
-    if gaps:
+    if basis.gaps.any():
         left = left.adding(gap_function(left))
-    if ordered and len(repeated := commonest(basis.counts, FEWEST_REPEATS)):
-        functions = value_functions(left, repeated)
-        left = left.adding(functions) if functions.any() else left
-    for _ in range(MOST_STEPS * ordered):
+    left.slopes[:, -1] = left.information[:, -1] = largest = 0.0  # gaps say nothing of a step
+    for _ in range(MOST_STEPS * basis.can_step):
         if not (step := step_function(left)).any():
             break
-        left = left.adding(step)
-    found = left.so_far[len(known) :]
+        left, largest = left.adding(step), max(largest, np.ptp(step))
+    if basis.can_step and len(repeated := commonest(basis.counts, FEWEST_REPEATS)):
+        left = left.adding(value_functions(left, repeated))
+    found = np.vstack([left.so_far[len(known) :], min(largest, 1) * evidence])
     return found[found.any(axis=1)]

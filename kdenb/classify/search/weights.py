@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['TEMPERATURE_PENALTY', 'WEIGHT_SPREAD', 'LEAST_SPREAD', 'MOST_TERMS', 'Weights', 'free_weights', 'effect_sizes',
-           'Weighting', 'plain_weighting', 'split_mixing', 'make_weighting', 'within', 'adjusted', 'WeightedModel']
+           'Weighting', 'plain_weighting', 'split_mixing', 'make_weighting', 'within', 'adjusted', 'WeightedModel',
+           'evidence_curves', 'finished']
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #0ab7afb6
 from collections.abc import Sequence
@@ -16,10 +17,10 @@ import numpy as np
 from ..families.categorical import CATEGORICAL
 from ..families.likelihood import Batch
 from ..model import Model
-from .basis import read_at
+from .basis import Design, read_at
 from .calibration import centre_terms, credibility, fit_weights
 from .contests import MOST_BEHIND_IN_BLOCK, Outcome, centred, limited, stacked
-from .corrections import Correction, Corrections
+from .corrections import MOST_MIXED, Correction, Corrections
 from .folds import Folds
 from ...data.checks import Array
 from ...data.columns import Column
@@ -57,7 +58,7 @@ def effect_sizes(effects: Array, weights: Array, shares: Array) -> Array:
     return sizes
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #a5a78cd0
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Weighting:
     "What turns each column's log-likelihoods into its effect."
 
@@ -90,14 +91,11 @@ def split_mixing(mixing: Array) -> tuple[float, Array]:
     return scale, centring @ mixing @ centring / scale + level
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #6cdd6bc7
-def make_weighting(
-    outcomes: Sequence[Outcome], weights: Array, found: Corrections, folds: Folds
-) -> Weighting:
-    "The weights and corrections by column, before they are centred."
-    scale, mixing = split_mixing(found.mixing)
+def make_weighting(outcomes: Sequence[Outcome], weights: Array, folds: Folds) -> Weighting:
+    "The weights and limits by column, with no corrections yet."
     table, truth = folds.scored.table, folds.truth
     kept = plain_weighting(np.zeros(table.n_columns), len(truth))
-    weights = scale * weights * stacked(outcomes, "evidence").any(axis=(1, 2))
+    weights = weights * stacked(outcomes, "evidence").any(axis=(1, 2))
     starts = np.cumsum([outcome.contest.size for outcome in outcomes])[:-1]
     for outcome, part in zip(outcomes, np.split(weights, starts)):
         columns = outcome.contest.columns
@@ -109,9 +107,8 @@ def make_weighting(
         if on_a_line and not outcome.contest.block:
             x = table.numbers(np.array(on_a_line))
             kept.ends[:, on_a_line] = np.fmin.reduce(x), np.fmax.reduce(x)
-    kept.ends = np.where(kept.ends[0] < kept.ends[1], kept.ends, [[-np.inf], [np.inf]])
-    shares = truth.sum(axis=1) / truth.sum()
-    return replace(kept, shares=shares, mixing=mixing, corrections=found.by_column)
+    kept.ends[:, ~(kept.ends[0] < kept.ends[1])] = [[-np.inf], [np.inf]]
+    return replace(kept, shares=truth.sum(axis=1) / truth.sum())
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #f32c0b05
 def within(table: Table, ends: Array) -> Table:
@@ -142,9 +139,6 @@ def adjusted(cells: Array, table: Table, weighting: Weighting) -> Array:
     return terms.transpose(2, 0, 1)
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #accc9349
-MOST_TERMS = 2 * 10**7
-
-
 @dataclass(eq=False)
 class WeightedModel(Model):
     "A `Model` whose evidence is weighted, corrected and centred."
@@ -175,17 +169,6 @@ class WeightedModel(Model):
             logits[rows] = self.adjust(self.cells(some), some).sum(axis=1)
         return logits
 
-    def centre_on(self, rows: Batch) -> None:
-        "Note the mean and the size of each column's effect over the training `rows`."
-        kept = self.weighting
-        if not kept.in_block.all():
-            step = 1 + len(rows.codes) * kept.means.size // MOST_TERMS  # only a block needs more
-            rows = rows.take(np.arange(0, len(rows.codes), step))
-            terms = self.adjust(self.cells(rows.table), rows.table)
-            effects, means = centre_terms(terms, rows.weights)
-            kept.means = means * ~kept.in_block[:, None]
-            kept.sizes = effect_sizes(effects, rows.weights, kept.shares)
-
     @property
     def means(self) -> Array:
         return self.weighting.means
@@ -209,3 +192,32 @@ class WeightedModel(Model):
 
     def details(self) -> dict[str, list[Any]]:
         return super().details() | {"weight": self.weighting.weights.tolist()}
+
+# %% ../../../nbs/src/classify/search/weights.ipynb #6571de98
+def evidence_curves(model: WeightedModel, design: Design) -> dict[int, Array]:
+    "For each column that can step, its evidence at its knots: (curves, knots + 1)."
+    places = {j: basis.knots.places for j, basis in design.bases.items() if basis.can_step}
+    if not places or len(model.prior) > MOST_MIXED:
+        return {}
+    x = np.full((max(map(len, places.values())) + 1, len(model.owners)), np.nan)
+    for j, each in places.items():
+        x[: len(each), j] = each
+    terms = model.terms(Table(len(x), None, x))
+    terms = np.diff(terms) if len(model.prior) == 2 else terms
+    return {j: terms[: len(each) + 1, j].T for j, each in places.items()}
+
+# %% ../../../nbs/src/classify/search/weights.ipynb #d09f0a2b
+MOST_TERMS = 2 * 10**7
+
+
+def finished(model: WeightedModel, found: Corrections, rows: Batch) -> Weighting:
+    "The model's weighting with its corrections, centred on the training `rows`."
+    (scale, mixing), kept = split_mixing(found.mixing), model.weighting
+    kept = replace(kept, weights=scale * kept.weights, mixing=mixing, corrections=found.by_column)
+    if kept.in_block.all():
+        return kept
+    step = 1 + len(rows.codes) * kept.means.size // MOST_TERMS
+    rows = rows.take(np.arange(0, len(rows.codes), step))
+    effects, means = centre_terms(adjusted(model.cells(rows.table), rows.table, kept), rows.weights)
+    sizes = effect_sizes(effects, rows.weights, kept.shares)
+    return replace(kept, means=means * ~kept.in_block[:, None], sizes=sizes)
