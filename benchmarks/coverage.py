@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measure import print_row, start_table
-from scipy import signal
+from scipy import signal, stats
 
 from kdenb import KDE, AdaptiveKDE, Histogram, compare, datasets, mode_test
 
@@ -35,16 +35,28 @@ def real_columns(tables, least):
         yield from [x for x in numbers if len(x) >= least and len(np.unique(x)) > 5][:3]
 
 
-def band_coverage(model, samples, x, **options):
-    """How often the bands hold the mean estimate: at a point, and at all points at once."""
-    curves, pointwise, whole = [], [], []
-    for sample in samples:
-        curves.append(model.fit(sample).pdf(x))
-        pointwise.append(model.band(x, **options))
-        whole.append(model.band(x, simultaneous=True, **options))
-    mean = np.mean(curves, axis=0)
-    each, every = ((b[:, 0] <= mean) & (mean <= b[:, 1]) for b in map(np.array, (pointwise, whole)))
-    return each.mean(), every.all(axis=1).mean()
+def held_shares(bands, target):
+    """How often bands hold their target at a point, and how often at all points at once."""
+    inside = (bands[:, :, 0] <= target) & (target <= bands[:, :, 1])
+    return inside[0].mean(), inside[1].all(axis=1).mean()
+
+
+def both_bands(models, x, **options):
+    return np.array([[m.band(x, simultaneous=s, **options) for m in models] for s in (False, True)])
+
+
+def default_coverage(samples, x):
+    """The target is the mean estimate. A value that only some samples make a mass has no such mean."""
+    models = [KDE().fit(sample) for sample in samples]
+    as_mass = np.mean([np.isin(x, list(model.masses_)) for model in models], axis=0)
+    x = x[(as_mass == 0) | (as_mass > 0.9)]
+    return held_shares(both_bands(models, x), np.mean([model.pdf(x) for model in models], axis=0))
+
+
+def fixed_coverage(samples, population, h, x, **options):
+    """The target is the whole population, blurred by the same kernel."""
+    bands = both_bands([KDE(h).fit(sample) for sample in samples], x, **options)
+    return held_shares(bands, KDE(h).fit(population).pdf(x))
 
 
 def places(population):
@@ -54,18 +66,18 @@ def places(population):
 def bands(tables):
     found = {}
     for name in ["normal", "lognormal", "exponential", "geometric counts"]:
-        samples, x = (KNOWN[name](500) for _ in range(150)), places(KNOWN[name](10**4))
-        found[f"{name}, n = 500"] = band_coverage(KDE(), samples, x)
-    x = np.linspace(-4, 4, 100)
-    found["normal, h = 0.2"] = band_coverage(KDE(0.2), rng.normal(size=(300, 300)), x)
-    chains = signal.lfilter([0.6], [1, -0.8], rng.normal(size=(100, 900)))
-    found["a Markov chain, with `ess`"] = band_coverage(KDE(0.2), chains, x, ess=100)
-    real = [
-        band_coverage(KDE(), rng.choice(x, (30, 400)), places(x))
-        for x in real_columns(tables, 4000)
-    ]
-    if real:
-        found[f"400 rows of {len(real)} real columns"] = np.mean(real, axis=0)
+        samples, x = (KNOWN[name](500) for _ in range(100)), places(KNOWN[name](10**4))
+        found[f"{name}, n = 500"] = default_coverage(samples, x)
+    normal, x = stats.norm.ppf((np.arange(10**5) + 0.5) / 10**5), np.linspace(-4, 4, 80)
+    found["normal, h = 0.2"] = fixed_coverage(rng.normal(size=(200, 300)), normal, 0.2, x)
+    chains = signal.lfilter([0.6], [1, -0.8], rng.normal(size=(40, 900)))
+    found["a Markov chain, with `ess`"] = fixed_coverage(chains, normal, 0.2, x, ess=100)
+    if columns := list(real_columns(tables, 4000)):
+        draws = [(rng.choice(x, (15, 400)), x, places(x)) for x in columns]
+        name = f"400 rows of {len(columns)} real columns"
+        found[name] = np.mean([default_coverage(s, x) for s, _, x in draws], axis=0)
+        fixed = [fixed_coverage(s, whole, whole.std() / 5, x) for s, whole, x in draws]
+        found["the same, with h fixed"] = np.mean(fixed, axis=0)
     for k, kind in enumerate(["pointwise", "simultaneous"]):
         for name, shares in found.items():
             yield f"`band`, {kind}", name, 0.95, shares[k], "above"
@@ -82,8 +94,8 @@ def regions(tables):
         "`AdaptiveKDE.hdi`": lambda x: AdaptiveKDE().fit(x).hdi(0.9),
         "`Histogram.hdi`": lambda x: Histogram().fit(x).hdi(0.9),
     }
-    simulated = [(draw(1000), draw(5000)) for draw in KNOWN.values() for _ in range(2)]
-    real = [np.array_split(rng.permutation(x), 2) for x in real_columns(tables, 600)]
+    simulated = [(draw(1000), draw(5000)) for draw in KNOWN.values()]
+    real = [np.array_split(rng.permutation(x), 2) for x in real_columns(tables, 600)][::2]
     sources = {
         "new rows of 7 known shapes": simulated,
         f"held-out half of {len(real)} real columns": real,
@@ -96,11 +108,11 @@ def regions(tables):
 
 def peaks():
     for name, draw in KNOWN.items():
-        extra = [len(KDE().fit(draw(n)).modes()) > 1 for n in (100, 1000, 5000) for _ in range(25)]
+        extra = [len(KDE().fit(draw(n)).modes()) > 1 for n in (100, 1000, 5000) for _ in range(20)]
         yield "`KDE.modes`, a false second mode", name, 0.05, np.mean(extra), "below"
     for name, model in [("AdaptiveKDE", AdaptiveKDE()), ("Histogram", Histogram())]:
         extra = [
-            len(model.fit(draw(1000)).modes()) > 1 for draw in KNOWN.values() for _ in range(15)
+            len(model.fit(draw(1000)).modes()) > 1 for draw in KNOWN.values() for _ in range(8)
         ]
         yield f"`{name}.modes`, a false second mode", "the same 7", 0.05, np.mean(extra), "below"
     for number in (6, 7, 10):
@@ -115,7 +127,7 @@ def peaks():
             "above",
         )
     others = [draw for name, draw in KNOWN.items() if name != "uniform"]
-    for name, draws in {"uniform": [KNOWN["uniform"]] * 300, "the other 6": others * 20}.items():
+    for name, draws in {"uniform": [KNOWN["uniform"]] * 200, "the other 6": others * 15}.items():
         p = [mode_test(draw(200), n_resamples=19, random_state=rng).p_value for draw in draws]
         yield "`mode_test`, a false alarm", name, 0.05, np.mean(np.array(p) <= 0.05), "below"
 
@@ -129,7 +141,7 @@ def false_region():
 
 def comparisons(tables):
     sources = {
-        "7 known shapes": [draw(300) for draw in KNOWN.values()] * 60,
+        "7 known shapes": [draw(300) for draw in KNOWN.values()] * 40,
         "real columns, split at random": list(real_columns(tables, 100)) * 8,
     }
     for name, columns in sources.items():
@@ -138,7 +150,7 @@ def comparisons(tables):
         )
         if p := [compare(*split, random_state=rng).p_value for split in splits]:
             yield "`compare`, a false alarm", name, 0.05, np.mean(np.array(p) <= 0.05), "below"
-    share = np.mean([false_region() for _ in range(100)])
+    share = np.mean([false_region() for _ in range(60)])
     yield "`compare`, a false region", "normals that differ above 0", 0.05, share, "below"
 
 

@@ -110,7 +110,7 @@ def test_settings_are_times_too(kind, tmp_path):
         (KDE("isj", resolution=dt.timedelta(days=20)), KDE("isj", resolution=20 * 86_400)),
         (AdaptiveKDE(bounds=(start, None)), AdaptiveKDE(bounds=(0, None))),
         (Histogram(pd.Index([start + 7 * DAY * k for k in range(15)])), Histogram(weeks)),
-        (Histogram(7 * DAY, origin=start), Histogram(weeks)),
+        (Histogram(HOUR, origin=start), Histogram(3600 * np.arange(2400))),
         (Histogram("fd", origin=start), Histogram("fd", origin=0)),
     ]:
         ours.fit(data).save(tmp_path / "model")

@@ -175,8 +175,11 @@ class KDE(KernelEstimator):
         not independent, as in a Markov chain, give their effective sample size as `ess`.
         """
         level, state = check_share("level", level), self._fitted
-        n = state.summary.n if ess is None else check_positive("ess", ess)
-        return confidence_band(state.shape, state.variable.to_floats(x), n, level, simultaneous)
+        ess, points = (
+            None if ess is None else check_positive("ess", ess),
+            state.variable.to_floats(x),
+        )
+        return confidence_band(state.shape, points, state.summary.n, level, simultaneous, ess)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         "Accept a pipeline's choice of output. A density transforms nothing, so nothing changes."

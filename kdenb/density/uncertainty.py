@@ -26,8 +26,9 @@ def simultaneous_z(length: float, level: float, starts: int = 1) -> float:
 # %% ../../nbs/10_uncertainty.ipynb #f80e1a05
 def count_interval(density: Array, c: Array, n: float, z: float) -> tuple[Array, Array]:
     "The means that an estimated `density` allows, if it is a count of contributions of height `c`."
-    k = np.clip(n * density / c, 1e-12, n * (1 - 1e-12))
-    low, high = betaincinv(k, n - k + 1, ndtr(-z)), betainccinv(k + 1, n - k, ndtr(-z))
+    count = np.clip(n * density / c, 1e-12, n * (1 - 1e-12))
+    low = betaincinv(count, n - count + 1, ndtr(-z))
+    high = betainccinv(count + 1, n - count, ndtr(-z))
     return np.minimum(c * low, density), np.maximum(c * high, density)
 
 # %% ../../nbs/10_uncertainty.ipynb #fc0f867b

@@ -16,7 +16,7 @@ import numpy as np
 
 from ...core.kernels import wrap
 from ...data.checks import Array
-from .contributions import usual_height
+from .contributions import holds_rows, usual_height
 from .fitted import FittedCurve
 from .kernel_mixture import KernelMixture, survey
 from ..uncertainty import chance_of_drop, drop_in_errors
@@ -213,8 +213,7 @@ TABLE_ERROR = 1e-3
 
 def profile_of(curve: FittedCurve, n: float) -> Profile:
     "A curve fitted to `n` rows, with each of its masses as a bar."
-    has_rows = curve.smooth_share * n > 1 or not len(curve.values)
-    smooth, share = refilled(curve) if has_rows else (curve.smooth, 0.0)
+    smooth, share = refilled(curve) if holds_rows(curve, n) else (curve.smooth, 0.0)
     bar_heights, untabulated = (
         np.append(curve.shares / curve.step, 0),
         replace(smooth, tabulate=False),
@@ -259,7 +258,7 @@ def profile_of(curve: FittedCurve, n: float) -> Profile:
 
 def modes_of(curve: FittedCurve, confidence: float | None, n: float, copies: float = 1.0) -> Array:
     "The modes of a curve fitted to `n` rows. One that is on a mass is exactly that value."
-    independent = n / copies if curve.smooth_share * n > 1 else n  # counts are tied, but no copies
+    independent = n / copies if holds_rows(curve, n) else n  # counts are tied, but no copies
     peaks = find_modes(profile_of(curve, n), confidence, independent)
     index = nearest_mass(curve, peaks)
     return np.where(index < 0, peaks, np.append(curve.values, np.nan)[index])
