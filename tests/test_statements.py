@@ -80,9 +80,17 @@ def test_a_pile_is_a_mode_and_makes_no_other(rng):
     assert KDE().fit(hours).modes().tolist() == [40]
 
 
+@every_estimator
+def test_a_hump_and_a_small_pile_show_beside_a_vast_pile(make, rng):
+    amounts = rng.choice(rng.normal(1900, 300, 90).round(), 1500)
+    modes = make().fit(np.concatenate([np.zeros(30_000), amounts, np.full(160, 99_999)])).modes()
+    assert modes[0] == 0 and 99_999 in modes and np.any(abs(modes - 1900) < 400)
+
+
 def test_modes_on_a_cycle(rng):
     hours = rng.normal([0, 9], 1.5, (500, 2)).ravel() % 24
     assert_allclose(np.sort((KDE(0.1, period=24).fit(hours).modes() + 5) % 24), [5, 14], atol=1)
+    assert len(KDE(3, period=24).fit([1, 2, 13]).modes()) == 1
     assert len(KDE(0.3, period=24).fit(24 * rng.random(2000)).modes()) == 1
     whole = rng.choice([22, 23, 0, 1, 11, 12], 2000, p=[0.1, 0.2, 0.3, 0.2, 0.05, 0.15])
     assert KDE(period=24).fit(whole).modes().tolist() == [0, 12]
@@ -216,6 +224,16 @@ def test_a_histogram_gives_counts_their_own_bins():
     assert_allclose([model.mean(), model.std()], [CHILDREN.mean(), CHILDREN.std()])
     assert model.cdf(-0.01) == 0 and set(model.sample(500, 0)) <= set(CHILDREN)
     assert model.pdf(0) == pytest.approx(678 / 891) and "0 (76.1%)" in model.summary()
+
+
+@pytest.mark.parametrize("heap", [5, 10, 20])
+def test_bins_hold_whole_heaps_and_stay_above_zero(heap, rng):
+    x = rng.gamma(1.5, 6 * heap, 20_000)
+    model = Histogram().fit(
+        np.where(rng.random(20_000) < 0.5, heap * (x / heap).round(), x.round())
+    )
+    assert_allclose(np.diff(model.edges_[1:]), heap)
+    assert model.edges_[0] >= -0.5 and model.cdf(-1e-3) == 0
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -25,8 +25,7 @@ from .bins import bin_counts, bin_index
 from .curve.fitted import FittedCurve
 from .curve.peaks import Profile, find_modes
 from .curve.steps import Steps
-from .edges import bins_in_floats
-from .edges import choose_edges as choose_edges
+from .edges import bins_in_floats, choose_edges
 
 # %% ../../nbs/src/density/histogram.ipynb #9312e940
 LONGEST_BIN = 100
@@ -104,8 +103,11 @@ def modes_of_bins(state: BinCounts, confidence: float | None) -> Array:
         widths: Array = np.diff(edges)[bin_index(x, edges)]
         return widths
 
-    profile = Profile(x, bars.logpdf, bars.logpdf, bars.cdf, window)
-    peaks = find_modes(profile, confidence, float(state.counts.sum()) / state.copies)
+    def copies(x: Array) -> Array:
+        return np.where((state.rest < state.counts)[bin_index(x, edges)], 1, state.copies)
+
+    profile = Profile(x, bars.logpdf, bars.logpdf, bars.cdf, window, copies=copies)
+    peaks = find_modes(profile, confidence, float(state.counts.sum()))
     largest_last = state.piles[np.argsort(state.pile_counts, kind="stable")]
     pile_in = dict(zip(bin_index(largest_last, edges).tolist(), largest_last))
     return np.array(
@@ -140,25 +142,24 @@ def automatic_bins(origin: float | None, summary: Summary, variable: Variable) -
     "The default histogram of a summary."
     if summary.constant and summary.n < ROWS_PER_VALUE:
         return plain_bins("auto", origin, summary, variable)
-    recording = None if summary.constant else read_recording(summary)
-    edges = choose_edges("auto", origin, summary, recording)
-    state = BinCounts(edges, count_in_bins(summary, edges), variable)
     values, counts = summary.merged.points
-    if recording is None:
-        return replace(state, piles=values[[counts.argmax()]], pile_counts=np.array([summary.n]))
-    piled = recording.is_mass
-    ends = values[0] if piled[0] else -np.inf, values[-1] if piled[-1] else np.inf
-    copies = 1.0 if piled.all() else recording.copies
-    return BinCounts(
-        edges,
-        state.counts,
-        variable,
-        values[piled],
-        counts[piled],
-        ends,
+    if summary.constant:
+        edges, whole = choose_edges("auto", origin, summary), np.array([summary.n])
+        return BinCounts(
+            edges, count_in_bins(summary, edges), variable, values[[counts.argmax()]], whole
+        )
+    recording, low, high = read_recording(summary), summary.low, summary.high
+    edges, step, piled = (
+        choose_edges("auto", origin, summary, recording),
         recording.rounding,
-        copies,
+        recording.is_mass,
     )
+    start, stop = 0.0 if low >= 0 else -np.inf, 0.0 if high <= 0 else np.inf
+    if origin is None:
+        edges = np.unique(edges.clip(start - step / 2, stop + step / 2))
+    ends = float(low if piled[0] else start), float(high if piled[-1] else stop)
+    bars = edges, count_in_bins(summary, edges), variable
+    return BinCounts(*bars, values[piled], counts[piled], ends, step, recording.copies)
 
 # %% ../../nbs/src/density/histogram.ipynb #b9cfa1c7
 def describe(state: BinCounts) -> str:

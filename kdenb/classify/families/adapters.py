@@ -28,7 +28,8 @@ from ...core.ties import is_constant
 from ...data.checks import Array, collecting_warnings, is_number, warn
 from ...data.tables import blocks
 from ...density.bandwidth.selection import BandwidthChoice
-from ...density.histogram import BinCounts, Histogram, choose_edges, count_in_bins
+from ...density.edges import choose_edges
+from ...density.histogram import BinCounts, Histogram, count_in_bins
 from ...density.kde import KDESettings, fitted_kde
 
 # %% ../../../nbs/src/classify/families/adapters.ipynb #bcec2673

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Function', 'LEVEL', 'WINDOWS', 'FEWEST_ROWS', 'NEIGHBOURLY', 'TABLE_ERROR', 'Profile', 'tops', 'plateaus', 'climb',
-           'opened', 'greater_on_left', 'heights_around', 'chances', 'find_modes', 'nearest_mass', 'refilled',
-           'profile_of', 'modes_of']
+           'opened', 'greater_on_left', 'heights_around', 'chance_against', 'chances', 'find_modes', 'nearest_mass',
+           'refilled', 'profile_of', 'modes_of']
 
 # %% ../../../nbs/src/density/curve/peaks.ipynb #b0290988
 from collections.abc import Callable
@@ -36,6 +36,7 @@ class Profile(NamedTuple):
     window: Function  # the width of data behind the height at each point
     tolerance: float = LEVEL
     cycle: tuple[float, float] | None = None
+    copies: Function = np.ones_like  # the rows for each independent row, at each point
 
 # %% ../../../nbs/src/density/curve/peaks.ipynb #88c757ba
 def tops(heights: Array, tolerance: float) -> list[int]:
@@ -123,11 +124,25 @@ def heights_around(
     return heights, np.vstack([own, np.maximum(widths, own)])
 
 # %% ../../../nbs/src/density/curve/peaks.ipynb #41ff09db
+def chance_against(
+    profile: Profile, peak: Array, limits: Array, valley: Array, rival: Array, n: float
+) -> Array:
+    "The chance that noise alone lifts each peak so far above the `valley` on the way to a `rival`."
+    distance, gap = np.abs(peak - valley), rival - valley
+    short_of_rival = valley + np.sign(gap) * np.maximum(np.abs(gap) - profile.window(rival) / 2, 0)
+    up, b = heights_around(profile, peak, distance, *limits)
+    down, c = heights_around(profile, valley, distance, *np.sort([peak, short_of_rival], axis=0))
+    copies = profile.copies(peak)
+    z = drop_in_errors(up[:, None], down, (b[:, None] / copies, c / copies), n)
+    chance: Array = chance_of_drop(z, (up * b)[:, None]).min(axis=(0, 1))
+    return chance
+
+# %% ../../../nbs/src/density/curve/peaks.ipynb #eaddddb3
 FEWEST_ROWS = 3  # behind a peak, for it to be ranked by its height
 
 
 def chances(profile: Profile, peaks: Array, valleys: Array, n: float) -> Array:
-    "The chance that noise alone made each peak. Valley i lies before peak i, and one follows the last."
+    "The chance that noise alone made each peak. The `valleys` lie between them and at both ends."
     heights = np.exp(profile.logpdf(peaks))
     order = np.lexsort((-peaks, heights, n * heights * profile.window(peaks) >= FEWEST_ROWS))
     ranks, own = np.argsort(order), np.arange(len(peaks))
@@ -138,18 +153,14 @@ def chances(profile: Profile, peaks: Array, valleys: Array, n: float) -> Array:
     depths, last = profile.logpdf(valleys), len(peaks) - 1
     left, before = (found[own] for found in greater_on_left(ranks, depths))
     right, after = (last - found[::-1][own] for found in greater_on_left(ranks[::-1], depths[::-1]))
-    low = np.where(left >= 0, valleys[before], profile.x[0] - np.ptp(profile.cycle or 0))
-    high = np.where(
-        right <= last, valleys[after + 1], profile.x[-1] + 2 * np.ptp(profile.cycle or 0)
+    rivalled, ends = np.array([left >= 0, right <= last]), valleys[[0, -1], None]
+    limits, worst = (
+        np.where(rivalled, valleys[np.array([before, after + 1])], ends),
+        np.zeros(len(own)),
     )
-    worst = np.zeros(len(own))
-    for other, valley in ((left, low), (right, high)):
-        i = np.flatnonzero((other >= 0) & (other <= last))
-        top, rival, distance = peaks[own[i]], peaks[other[i]], np.abs(peaks[own] - valley)[i]
-        up, b = heights_around(profile, top, distance, low[i], high[i])
-        down, c = heights_around(profile, valley[i], distance, *np.sort([top, rival], axis=0))
-        z = drop_in_errors(up[:, None], down, (b[:, None], c), n)
-        worst[i] = np.maximum(worst[i], chance_of_drop(z, (up * b)[:, None]).min(axis=(0, 1)))
+    for i, rival, valley in zip(rivalled, (left, right), limits):
+        chance = chance_against(profile, peaks[own[i]], limits[:, i], valley[i], peaks[rival[i]], n)
+        worst[i] = np.maximum(worst[i], chance)
     return worst
 
 # %% ../../../nbs/src/density/curve/peaks.ipynb #1ba5aaa6
@@ -211,7 +222,7 @@ def refilled(curve: FittedCurve) -> tuple[KernelMixture, float]:
 TABLE_ERROR = 1e-3
 
 
-def profile_of(curve: FittedCurve, n: float) -> Profile:
+def profile_of(curve: FittedCurve, n: float, copies: float) -> Profile:
     "A curve fitted to `n` rows, with each of its masses as a bar."
     smooth, share = refilled(curve) if holds_rows(curve, n) else (curve.smooth, 0.0)
     bar_heights, untabulated = (
@@ -239,26 +250,20 @@ def profile_of(curve: FittedCurve, n: float) -> Profile:
             (nearest_mass(curve, x) < 0) & (share > 0), 1 / usual_height(smooth, x), curve.step
         )
 
-    x = np.union1d(
-        survey(smooth).clip(*smooth.from_scale(np.array(smooth.domain.inside))), curve.values
-    )
+    def copies_at(x: Array) -> Array:
+        return np.where(nearest_mass(curve, x) < 0, copies, 1)  # a mass's ties are no copies
+
+    ends = smooth.from_scale(np.array(smooth.domain.inside))
+    x = np.union1d(survey(smooth).clip(*ends), curve.values)
     x = np.union1d(x, x[1:] / 2 + x[:-1] / 2)  # so that a long gap has a point in its middle
     x = np.union1d(x[nearest_mass(curve, x) < 0], curve.values)
     tolerance = TABLE_ERROR if smooth.tabulate else LEVEL
-    return Profile(
-        x,
-        with_bars(smooth.logpdf),
-        with_bars(untabulated.logpdf),
-        cdf,
-        window,
-        tolerance,
-        curve.cycle,
-    )
+    quick, exact = with_bars(smooth.logpdf), with_bars(untabulated.logpdf)
+    return Profile(x, quick, exact, cdf, window, tolerance, curve.cycle, copies_at)
 
-
+# %% ../../../nbs/src/density/curve/peaks.ipynb #86290711
 def modes_of(curve: FittedCurve, confidence: float | None, n: float, copies: float = 1.0) -> Array:
-    "The modes of a curve fitted to `n` rows. One that is on a mass is exactly that value."
-    independent = n / copies if holds_rows(curve, n) else n  # counts are tied, but no copies
-    peaks = find_modes(profile_of(curve, n), confidence, independent)
+    "The modes of a curve fitted to `n` rows, of which one in `copies` is independent."
+    peaks = find_modes(profile_of(curve, n, copies), confidence, n)
     index = nearest_mass(curve, peaks)
     return np.where(index < 0, peaks, np.append(curve.values, np.nan)[index])
