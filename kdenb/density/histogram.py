@@ -25,7 +25,7 @@ from .bins import bin_counts, bin_index
 from .curve.fitted import FittedCurve
 from .curve.peaks import Profile, find_modes
 from .curve.steps import Steps
-from .edges import bins_in_floats, choose_edges
+from .edges import bins_in_floats, choose_edges, copies_in
 
 # %% ../../nbs/src/density/histogram.ipynb #9312e940
 LONGEST_BIN = 100
@@ -159,7 +159,7 @@ def automatic_bins(origin: float | None, summary: Summary, variable: Variable) -
         edges = np.unique(edges.clip(start - step / 2, stop + step / 2))
     ends = float(low if piled[0] else start), float(high if piled[-1] else stop)
     bars = edges, count_in_bins(summary, edges), variable
-    return BinCounts(*bars, values[piled], counts[piled], ends, step, recording.copies)
+    return BinCounts(*bars, values[piled], counts[piled], ends, step, copies_in(recording))
 
 # %% ../../nbs/src/density/histogram.ipynb #b9cfa1c7
 def describe(state: BinCounts) -> str:
