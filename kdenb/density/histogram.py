@@ -172,10 +172,6 @@ def describe(state: BinCounts) -> str:
         f"A histogram of {n:,.0f} rows.",
         f"Bins: {len(widths):,} from {first} to {last}, {how} {quote(usual, variable.differences)} wide.",
     ]
-    if state.step and (steps := usual / state.step) < 100 and np.isclose(steps, round(steps)):
-        lines[1] += (
-            f" That is a whole number of the data's steps of {quote(state.step, variable.differences)}."
-        )
     if len(state.piles):
         largest = np.sort(np.argsort(-state.pile_counts, kind="stable")[:8])
         listed = [
