@@ -292,8 +292,11 @@ def conditional_mean(f):
 
 
 @problem
-def rank_p_values(f):
-    held_out = [0.3, 0.1, 0.4, 0.2]
-    hint = "A low density is the unusual kind, and the new row counts among the rows."
-    expect(f, [0.01, 0.25, 9], held_out, gives=[0.2, 0.6, 1], hint=hint)
-    expect(f, [0.1], held_out, gives=[0.4], hint="A row that ties is at least as unusual.")
+def contour_height(f):
+    heights = [[1.0, 6], [2, 1]]
+    hint = "A tall cell holds more of the mass than a low one. Start from the tallest."
+    expect(f, heights, 0.5, gives=6, hint=hint)
+    expect(f, heights, 0.7, gives=2, hint="The cells must hold at least the share, and not less.")
+    side = stats.norm.pdf(np.linspace(-6, 6, 301))
+    hint = "This is the standard normal density in two variables, on a fine grid."
+    expect(f, np.outer(side, side), 0.8, gives=0.1 / np.pi, hint=hint, rtol=0.01)
