@@ -11,7 +11,7 @@ from scipy import signal, stats
 
 from kdenb import KDE, AdaptiveKDE, Histogram, datasets
 from kdenb.core.recording import read_recording
-from kdenb.core.summary import summarise
+from kdenb.core.summarise import summarise
 from kdenb.core.ties import merge_close, rounding_step
 from kdenb.density.bandwidth.selection import RULES
 

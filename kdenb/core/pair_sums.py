@@ -124,7 +124,7 @@ class RoughnessTable(NamedTuple):
         found: Array = np.exp(scaled) / g ** (2 * derivative + 1)
         return found
 
-
+# %% ../../nbs/src/core/pair_sums.ipynb #b2c03fb5
 ABRUPT, GRADUAL, OUTER = 0.49, 0.63, 1.7
 
 
@@ -137,7 +137,7 @@ def abruptness(distances: Array, shares: Array, n: float) -> float:
     )
     return float(ramp(outer[::2].mean() / max(outer[-1], 1e-300), GRADUAL, ABRUPT))
 
-
+# %% ../../nbs/src/core/pair_sums.ipynb #28873d5f
 def mirrored_lags(distances: Array, shares: Array, step: float) -> Array:
     "The weight at each lag between rows at these increasing `distances` from an end and their images."
     if not (near := np.searchsorted(distances, step * LAGS[-1])):

@@ -23,9 +23,7 @@ from kdenb.core.samples import (
     sample_spreads,
     sort_columns,
 )
-from kdenb.core.summary import (
-    MOST_EXACT,
-    Summary,
+from kdenb.core.summarise import (
     bin_chunk,
     count_apart,
     has_ties,
@@ -34,6 +32,7 @@ from kdenb.core.summary import (
     step_for,
     summarise,
 )
+from .summary import MOST_EXACT, Summary
 from .transform import PLAIN
 from ..data.checks import Array, drop_gaps
 

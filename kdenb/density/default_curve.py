@@ -18,7 +18,8 @@ from ..core.kernels import get_kernel
 from ..core.lattice import add_ties
 from ..core.recording import ROWS_PER_VALUE, Recording, read_recording
 from ..core.spread import ramp, value_at_share
-from ..core.summary import Detail, Summary
+from ..core.summarise import Detail
+from ..core.summary import Summary
 from ..core.transform import LOG, PLAIN, Transform, normalising_stretch, weakened
 from ..data.checks import Array
 from ..data.times import SECONDS_IN, Variable
@@ -187,6 +188,7 @@ def smooth_part(
         return curve
     bounds = np.array(settings.bounds)
     curve.domain = Domain(*axis.forward(bounds))
+    curve.bounds = settings.bounds if axis.kind == "asinh" else curve.bounds
     ends = rows_end(summary, values[0], values[-1], recording.rounding, settings)
     places = axis.forward(
         end_places(

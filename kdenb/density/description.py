@@ -67,7 +67,7 @@ def bandwidth_in_words(
     words = quote(fit.bandwidth, NUMBERS if kind == "log" else variable.differences)
     words += {"plain": "", "log": " in log units", "asinh": " at the median"}[kind]
     words += f", by the rule {rule!r}." if isinstance(rule, str) else ", as given."
-    if fit.copies > 1.1:
+    if fit.copies > 1.5:
         words += f" Ties make the sample as noisy as one with {1 / fit.copies:.0%} as many rows."
     if fit.step > fit.bandwidth / 10:
         words += f" The values lie on a grid or in heaps about {quote(fit.step, variable.differences)} apart."

@@ -10,13 +10,8 @@ from dataclasses import dataclass, field
 
 from sklearn.exceptions import NotFittedError
 
-from kdenb.core.summary import (
-    Detail,
-    Summary,
-    exact_summary,
-    settle,
-    summarise_and_choose,
-)
+from ..core.summarise import Detail, settle, summarise_and_choose
+from ..core.summary import Summary, exact_summary
 from ..data.checks import Array, is_number, warn
 from ..data.times import Variable, common_variable, quote
 from ..data.weights import Weighing

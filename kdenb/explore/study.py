@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.pair_sums import Pairs
-from ..core.summary import summarise
+from ..core.summarise import summarise
 from ..data.checks import Array, Bounds, collecting_warnings
 from ..density.bandwidth.rules import lscv_score
 from ..density.kde import KDE

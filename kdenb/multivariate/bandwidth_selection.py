@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.summary import pilot_rows
+from ..core.summarise import pilot_rows
 from ..data.checks import Array, listing, warn
 from .columns import Columns
 from .formulas import reference_factor

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..core.summary import pilot_rows
+from ..core.summarise import pilot_rows
 from ..data.checks import Array
 from .cells import LEFT_OUT, log_sum, pruned_log_sum
 from .formulas import log_peak

@@ -19,7 +19,8 @@ from ..core.domain import Domain, data_ends
 from ..core.real_data import mirrored_share
 from ..core.recording import read_recording
 from ..core.spread import quantiles
-from ..core.summary import Summary, summarise
+from ..core.summarise import summarise
+from ..core.summary import Summary
 from ..data.checks import Array
 from .frame import Ends, domain_of
 from .samples import ALWAYS_MERGED

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.lattice import run_starts
 from ..core.spread import value_at_share
-from ..core.summary import has_ties
+from ..core.summarise import has_ties
 from ..core.ties import merge_close
 from ..data.checks import Array
 from .cells import cell_keys

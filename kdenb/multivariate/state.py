@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from ..core.domain import Domain
 from ..core.spread import bulk
-from ..core.summary import summarise
+from ..core.summarise import summarise
 from ..data.checks import Array, collecting_warnings, effective_weights, warn
 from ..density.adaptive import AdaptiveKDE
 from ..density.curve.fitted import FittedCurve

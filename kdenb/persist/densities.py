@@ -40,6 +40,7 @@ def curve_fields(curve: FittedCurve) -> Fields:
         "bounds": {"low": low, "high": high, "periodic": periodic},
         "ends": [end._asdict() for end in ends],
         "exact": not smooth.tabulate,
+        "range": smooth.bounds,
     }
 
 
@@ -51,11 +52,13 @@ def build_curve(
     bounds: Fields,
     ends: list[Fields],
     exact: bool,
+    range: tuple[float, float],
 ) -> FittedCurve:
     centres, domain = bumps["centres"], Domain(**bounds, ends=tuple(End(**end) for end in ends))
     parts = centres, bumps["weights"], np.broadcast_to(bumps["widths"], len(centres))
     return FittedCurve(
-        KernelMixture(*parts, get_kernel(kernel), domain, Transform(**axis), not exact), **masses
+        KernelMixture(*parts, get_kernel(kernel), domain, Transform(**axis), not exact, range),
+        **masses,
     )
 
 
@@ -89,7 +92,11 @@ record(
     build_density,
 )
 record(
-    "Curve", FittedCurve, "masses bumps kernel axis bounds ends exact", curve_fields, build_curve
+    "Curve",
+    FittedCurve,
+    "masses bumps kernel axis bounds ends exact range",
+    curve_fields,
+    build_curve,
 )
 record("Smoothing", KDESettings, KDE_SETTINGS)
 record("Sample", Summary, "values counts nodes weights step low high rounding axis")

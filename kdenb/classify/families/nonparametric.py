@@ -28,7 +28,8 @@ from kdenb.core.summaries import (
     plan_binning,
     summarise_column,
 )
-from ...core.summary import MOST_EXACT, Summary, pilot_rows, rough_width
+from ...core.summarise import pilot_rows, rough_width
+from ...core.summary import MOST_EXACT, Summary
 from ...core.ties import MASS_SHARE
 from ...data.checks import Array, is_number
 from ...data.tables import blocks
