@@ -366,7 +366,8 @@ class KernelSums:
     ) -> Array:
         sums, which = quick_sums(self, points, columns), self.numbers(columns)
         cut_off = 1e4 * TAPS[0] if self.fineness == SPLINE_FINENESS else 1e-240
-        least = (cut_off * self.samples.totals / self.h.ravel())[which]
+        totals = self.samples.totals
+        least = np.maximum(cut_off * totals / self.h.ravel(), 1e-300 * (totals > 0))[which]
         if own is not None:
             sums -= (bumps := self.own_bumps(own, columns))
             least = np.maximum(least, LONELY * bumps)

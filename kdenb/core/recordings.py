@@ -36,7 +36,7 @@ def tied_columns(exact: Samples, sizes: Array, ends: Array) -> Array:
         exact.sizes.reshape(sizes.shape).max(axis=0),
     )
     owners = exact.starts.searchsorted(repeats, "right") - 1
-    tied = (entries <= 2) | (ends[1] - ends[0] <= 2 * FLOAT32_NOISE * np.abs(ends[1]))
+    tied = (entries <= 2) | (ends[1] / 2 - ends[0] / 2 <= FLOAT32_NOISE * np.abs(ends[1]))
     tied[owners[exact.weights[repeats] >= TIED_SHARE * sizes.take(owners)] % len(tied)] = True
     return np.flatnonzero(tied & (entries > 0))
 

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .split import Split, class_mean
+from .split import Split
 from ...core.spread import Spread, spread
+from ...core.transforms import class_mean
 from ...data.checks import Array, is_number, warn
 from ...density.bandwidth.rules import silverman
 from ...density.bandwidth.selection import REFERENCE_RULES, BandwidthChoice
@@ -31,6 +32,7 @@ def warn_of_choices(choices: Sequence[BandwidthChoice]) -> None:
         warn(f"In {len(notes)} of the class densities: {notes[0]}")
 
 # %% ../../../nbs/src/classify/families/bandwidths.ipynb #961134b2
+@np.errstate(over="ignore", invalid="ignore")
 def by_rule(split: Split, smoothing: KDESettings) -> Array:
     "The rule's bandwidth for each sample that varies, and 0 for the others."
     widths, on_axis, choices = np.zeros(split.spreads.n.shape), silverman(split.spreads), []

@@ -26,11 +26,12 @@ from kdenb.classify.families.curve_table import (
 from .curves import GuardedCurves, TextbookCurves
 from .likelihood import MIDPOINTS, Choices, Likelihood
 from .nonparametric import NonparametricFamily
-from .split import Split, axis_of, split_columns
+from .split import Split, split_columns
 from ...core.kernel_sum import FINENESS, SPLINE_FINENESS, KernelSums
 from ...core.kernels import get_kernel
 from ...core.samples import running_total
 from ...core.summary import Summary
+from ...core.transforms import axis_of
 from ...data.checks import Array
 from ...data.tables import Table
 from ...density.bandwidth.selection import split_factor
@@ -55,7 +56,9 @@ def class_distribution(fitted: "KernelLikelihood", j: int, k: int) -> Any:
     axis = axis._replace(centre=float(axis.centre), scale=float(axis.scale))
     settings = replace(fitted.smoothing, textbook=axis.kind == "plain" and not len(masses))
     smooth = bumps_on(settings, axis.forward(rest.points[0]), rest.points[1], fitted.widths[k, j])
-    step = float(fitted.local_widths[:, j].min() / split.counts[..., j].sum())
+    step = float(
+        fitted.local_widths[:, j].min() / split.counts[..., j].sum()
+    )  # alike in all classes
     curve = FittedCurve(replace(smooth, transform=axis), masses, shares, step)
     whole = split.tallies[k].summary(j)
     return fitted_kde(
@@ -102,7 +105,9 @@ class KernelLikelihood(Likelihood):
         self.columns, self.n_classes = columns, len(widths)
         self.split, self.widths, self.alpha, self.saved = split, widths, alpha, saved
         self.smoothing, self.guarded = family.plain_smoothing, family.guarded
-        self.holds_vote = bool(saved.get("holds_vote", self.guarded))
+        self.holds_vote = bool(
+            saved.get("holds_vote", self.guarded or not self.smoothing.is_textbook)
+        )
         self.fineness = (
             saved["fineness"] if saved else choose_fineness(split, self.smoothing.kernel)
         )
@@ -120,9 +125,9 @@ class KernelLikelihood(Likelihood):
         steps = [[s.step for s in t.binned] or np.zeros(len(self.columns)) for t in split.tallies]
         sums = KernelSums(split.rest, self.widths, kernel, self.fineness, np.array(steps))
         if not self.guarded:
-            return TextbookCurves(split, sums)
+            return TextbookCurves(split, sums, self.holds_vote)
         centre, scale = self.saved["broad"].T if self.saved else split.centre_and_scale
-        return GuardedCurves(split, sums, self.alpha, centre, scale, self.holds_vote)
+        return GuardedCurves(split, sums, self.holds_vote, self.alpha, centre, scale)
 
     @cached_property
     def grids(self) -> Grids:
