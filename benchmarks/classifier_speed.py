@@ -70,6 +70,7 @@ def ordinary_tables(folder):
     headings = "Table", "Rows × columns", "GaussianNB", '`"auto"`, ratio', '`"kde"`, ratio'
     start_table("Ordinary tables: fit and predict", *headings)
     makers, ratios = (GaussianNB, NaiveBayes, partial(NaiveBayes, "kde")), []
+    widths = []
     for path in sorted(Path(folder).glob("*.csv")):
         frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
         X, y = frame.drop(columns="class"), np.unique(frame["class"], return_inverse=True)[1]
@@ -79,12 +80,15 @@ def ordinary_tables(folder):
         with warnings.catch_warnings(action="ignore"):
             peer, *ours = seconds(*(partial(fit_and_predict, seen, labels, new, m) for m in makers))
         ratios.append(np.array(ours) / peer)
+        widths.append(X.shape[1])
         print_row(path.stem, f"{len(X):,} × {X.shape[1]:,}", duration(peer), *ratios[-1].round(1))
     means = np.exp(np.log(ratios).mean(axis=0))
     verdicts = (
-        f"{m:.1f} (≤ {most}{', **missed**' * int(m > most)})" for m, most in zip(means, (5, 7))
+        f"{m:.1f} (≤ {most}{', **missed**' * int(m > most)})" for m, most in zip(means, (2.5, 2))
     )
     print_row("Geometric mean", "", "", *verdicts)
+    verdicts = (f"{r:.1f} (≤ 5{', **missed**' * int(r > 5)})" for r in ratios[np.argmax(widths)])
+    print_row("The widest table", "", "", *verdicts)
 
 
 def swings(make, rows, seed):
@@ -112,12 +116,14 @@ def steadiness():
             print_row(
                 make.__name__, f"{rows:,}", f"{np.mean(found):.2f}", f"{max(found):.2f}", target
             )
+    found = [swings(partial(NaiveBayes, "kde"), 5000, seed) for seed in range(10)]
+    print_row('`"kde"`, with no stretch', "5,000", f"{np.mean(found):.2f}", f"{max(found):.2f}", "")
 
 
 def large_tables():
     start_comparison("Classifier speed")
     X, y = table(10**6, 20)
-    model, peer = against_gaussian("normal columns", X, y, (0.8, 0.7))
+    model, peer = against_gaussian("normal columns", X, y, (0.6, 0.7))
     a, b = seconds(
         lambda: model.predict_proba(X[:1]), lambda: peer.predict_proba(X[:1]), repeats=500
     )

@@ -181,7 +181,7 @@ class NaiveBayes(Classifier):
         return make_plan(self.likelihood, settings, table.names, table.n_columns)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        "Fit a table and its labels. `sample_weight` counts repeats."
+        "Fit a table and its labels. Whole-number weights count repeats, and others are relative."
         if is_dask(X):
             from kdenb.on_dask import fit_partitions
 

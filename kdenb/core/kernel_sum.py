@@ -17,7 +17,7 @@ from itertools import pairwise
 import numpy as np
 
 from .kernels import GAUSSIAN, Kernel, log_kde
-from .lattice import share_out, bin_by_spline, read_by_spline, run_starts, spline_taps
+from .lattice import bin_by_spline, read_by_spline, run_starts, share_out, spline_taps
 from .samples import Samples, SampleSearch, one_sample, rectangle, running_total, windows
 from ..data.checks import Array
 from ..data.tables import blocks

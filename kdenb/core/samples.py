@@ -59,7 +59,7 @@ class Samples:
 
     @cached_property
     def landmarks(self) -> Array:
-        "The first, the middle and the last value of each sample, (3, samples), or 0 if it is empty."
+        "Each sample's first, middle and last value, (3, samples), or 0 if it is empty."
         found, first, last = np.zeros((3, len(self.sizes))), self.starts[:-1], self.starts[1:] - 1
         found[:, self.filled] = self.values[
             np.array([first, (first + last) // 2, last])[:, self.filled]

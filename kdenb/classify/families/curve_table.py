@@ -49,7 +49,7 @@ def choose_grids(split: Split, widths: Array, local_widths: Array, margin: float
     step = np.minimum(np.minimum(step, split.axis.scale * on_axis / 2), length / FEWEST_CELLS)
     size = np.clip(np.ceil(length / step), 1, most)
     step = np.minimum(length / size, step)  # a grid that covers its column ends with it
-    centre = split.axis.inverse(split.centre_and_scale[0])
+    centre = split.axis.inverse(split.spreads.median[n.argmax(axis=0), np.arange(p)])
     start = np.maximum(np.minimum(centre - size * step / 2, high - size * step), low)
     return Grids(start - step * (1 + 1e-10), step, size)
 

@@ -87,6 +87,7 @@ class NonparametricFamily:
         chosen = self.smoothing.lattice_width(self.smoothing.choose(summary).width)
         return chosen if is_number(rule) else min(chosen, rough)
 
+    @np.errstate(over="ignore", invalid="ignore")  # the largest floats have infinite gaps
     def tally(self, batch: Batch, columns: Array, before: Sequence[Any] = ()) -> list[Any]:
         most = MOST_UNBINNED if self.shortcuts and not before else MOST_EXACT
         long = [len(rows) > most and not self.smoothing.keeps_values for rows in batch.by_class]
@@ -100,6 +101,7 @@ class NonparametricFamily:
             for rows, binned in zip(batch.by_class, long)
         ]
 
+    @np.errstate(over="ignore", invalid="ignore")
     def add(self, first: Any, second: Any) -> Any:
         return add_summaries(
             first, second, None if self.smoothing.keeps_values else self.lattice_width
