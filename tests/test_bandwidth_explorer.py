@@ -7,7 +7,7 @@ from matplotlib import dates
 from numpy.testing import assert_allclose
 from passengers import passengers
 from test_explorers import from_code
-from test_groups import legend_texts, stems
+from test_groups import stems
 
 from kdenb import KDE, explore
 
@@ -20,6 +20,12 @@ def assert_drawn(line, model):
     x, y = line.get_data()
     clear = ~np.isin(x, list(model.masses_))
     assert_allclose(y[clear], model.pdf(x[clear]), atol=3e-3 * y.max())
+
+
+def assert_every_idea_opens(explorer):
+    for idea in explorer.controls["show"].options:
+        explorer.controls["show"].value = idea
+        assert "#D55E00" not in explorer.message.value
 
 
 def test_it_opens_on_the_default_curve_and_a_drag_changes_only_the_bandwidth():
@@ -43,8 +49,8 @@ def test_the_switch_shows_the_textbook_sum_at_the_same_bandwidth():
 
 def test_counts_have_no_bandwidth_to_drag_until_the_switch_is_on():
     explorer = explore.bandwidth(rng.poisson(2, 2000))
-    for explorer.controls["show"].value in explorer.controls["show"].options:
-        assert explorer.controls["bandwidth"].disabled and "#D55E00" not in explorer.message.value
+    assert_every_idea_opens(explorer)
+    assert explorer.controls["bandwidth"].disabled
     explorer.controls["textbook"].value = True
     assert not explorer.controls["bandwidth"].disabled
 
@@ -56,14 +62,14 @@ def test_groups_share_one_slider_and_the_code_draws_them(scale):
     explorer.controls["scale"].value = scale
     explorer.parts["bandwidth"].handle.value += 10
     h = explorer.controls["bandwidth"].value
-    assert legend_texts(explorer.idea.ax) == list(explorer.estimator) == sorted(set(X.port))
+    names = [text.get_text() for text in explorer.figure.legends[0].get_texts()]
+    assert names == list(explorer.estimator) == sorted(set(X.port))
     assert {model.bandwidth_ for model in explorer.estimator.values()} == {h}
     for ours, pasted in zip(explorer.idea.curves, from_code(explorer, X=X).lines):
         x, y = pasted.get_data()
         inside = (x > ours.get_xdata()[5]) & (x < ours.get_xdata()[-5])
         assert_allclose(np.interp(x, *ours.get_data())[inside], y[inside], atol=0.02 * y.max())
-    for explorer.controls["show"].value in explorer.controls["show"].options:
-        assert "#D55E00" not in explorer.message.value
+    assert_every_idea_opens(explorer)
 
 
 def test_a_group_of_one_row_does_not_move_the_slider():
@@ -86,8 +92,7 @@ def test_dates_get_a_date_axis_and_a_slider_in_days(zone):
     at = pd.Series(dates.num2date(x[5:])).dt.tz_convert(zone)
     assert_allclose(y[5:], 86_400 * pasted.pdf(at), atol=3e-3 * y.max())
     assert "May" in [label.get_text() for label in explorer.idea.ax.get_xticklabels()]
-    for explorer.controls["show"].value in explorer.controls["show"].options:
-        assert "#D55E00" not in explorer.message.value
+    assert_every_idea_opens(explorer)
     explorer.controls["upper"].value = "soon"
     assert "such as 2024-03-01" in explorer.message.value
 

@@ -389,7 +389,8 @@ def test_point_masses_are_drawn_at_their_probability():
     stems = [line for ax in explorer.figure.axes for line in ax.lines if line.get_markevery()]
     for label, line in zip((0, 1), stems, strict=True):
         shares = X.cabin[y == label].value_counts(normalize=True).sort_index()
-        assert_allclose(line.get_xydata()[1::3], np.c_[shares.index, shares], atol=0.01)
+        drawn = line.get_xydata()[1::3] * [1, explorer.panels.tallest / 0.9]
+        assert_allclose(drawn, np.c_[shares.index, shares], atol=0.01)
 
 
 @pytest.mark.parametrize("likelihood", ["auto", "gaussian", "histogram"])

@@ -219,7 +219,7 @@ def test_bounds_need_no_estimator_and_a_flat_density_starts_at_zero(rng):
 
 
 def test_stacked_shares_agree_with_the_counts(rng):
-    """Most rows are zero, the rest are on a few dozen values, and one group has none below 3,000."""
+    """Most rows are zero, the rest on a few dozen values, and one group has none under 3,000."""
     rich = rng.random(20_000) < 0.25
     amounts = np.where(
         rich,
@@ -258,8 +258,8 @@ def test_counts_are_stems_on_an_axis_of_shares(rng):
     ax = KDE(textbook=False).fit(x.clip(0, 19)).plot()
     shares = pd.Series(x.clip(0, 19)).value_counts(normalize=True).to_dict()
     assert stems(ax) == [pytest.approx(shares, abs=1e-3)] and ax.get_ylabel() == "share of the rows"
-    assert len(labels := drawn_texts(ax)) > 12
-    assert_apart(labels)
+    assert_apart(labels := drawn_texts(ax))
+    assert len(labels) > 12
 
 
 def test_two_calls_put_their_stems_on_one_scale(rng):

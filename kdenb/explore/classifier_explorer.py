@@ -70,15 +70,16 @@ def scores_in_words(pair: Pair, scores: Scores) -> str:
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #03561d38
 def how_to_read(panels: ClassifierPanels, pair: Pair) -> str:
     text = "The colour is the answer, and is fainter where the model is unsure."
-    if any(any(masses) for masses in panels.masses):
+    if panels.tallest:
         text += " A stem is the share of a class that has exactly one value or level."
+        text += f" The longest stands for {panels.tallest:.0%}."
     if count := panels.undrawn.sum():
         text += f" {count:,} row(s) with a gap or a rare level are scored but not drawn."
     if count := panels.beyond.sum():
         lost = np.bincount(pair.batch.codes[panels.beyond], minlength=len(pair.sizes))
         k = int(np.argmax(lost / pair.sizes))
         whose = f"{lost[k]:,} of the {pair.sizes[k]:,.0f} in class {pair.batch.classes[k]}"
-        text += f" {count:,} row(s) lie beyond the axes, with {whose}. A log scale may show them."
+        text += f" {count:,} row(s) lie beyond the axes, with {whose}. Try a log scale."
     return text
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #73e3ddec
@@ -100,15 +101,13 @@ class ClassifierControls(DataExplorer):
         return pair, parts, pair.log_prior(priors), pair.scores(parts, priors)
 
     def fit(self) -> NaiveBayes:
-        return NaiveBayes(**settings_for(self.values)).fit(
-            self.scene[0].batch.table, self.arguments["y"].value
-        )
+        table, y = self.scene[0].batch.table, self.arguments["y"].value
+        return NaiveBayes(**settings_for(self.values)).fit(table, y)
 
     def write(self, **names: str) -> str:
         settings = ", ".join(f"{key}={value!r}" for key, value in settings_for(self.values).items())
-        data = some_columns(
-            self.arguments["X"].value, names["X"], [self.values[axis] for axis in "xy"]
-        )
+        keys = [self.values[axis] for axis in "xy"]
+        data = some_columns(self.arguments["X"].value, names["X"], keys)
         return f"NaiveBayes({settings}).fit({data}, {names['y']})"
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #841b4b9f
@@ -117,9 +116,8 @@ class ClassifierExplorer(ClassifierControls):
 
     def lay_out(self) -> None:
         self.names = [column_label(self.values[axis]) for axis in "xy"]
-        self.panels = ClassifierPanels(
-            self.canvas, self.scene[0], self.names, SCALES[self.values["scale"]]
-        )
+        logs = SCALES[self.values["scale"]]
+        self.panels = ClassifierPanels(self.canvas, self.scene[0], self.names, logs)
 
     def move(self) -> str:
         pair, parts, log_prior, scores = self.scene

@@ -14,7 +14,6 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.image import AxesImage
 from matplotlib.scale import LinearScale
-from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import offset_copy
 
 from ..classify.families.likelihood import Likelihood
@@ -68,37 +67,27 @@ def stem_places(ruler: Ruler, masses: dict[Any, float]) -> tuple[list[float], li
     return list(found), list(found.values())
 
 
-def draw_stems(ax: Axes, ruler: Ruler, each: list[dict[Any, float]], upright: bool) -> None:
-    twin: Any = ax.twinx() if upright else ax.twiny()
+def draw_stems(ax: Axes, ruler: Ruler, each: list[Any], tallest: float, upright: bool) -> None:
+    across_panel = ax.get_xaxis_transform() if upright else ax.get_yaxis_transform()
     order = slice(None, None, 1 if upright else -1)
     for k, masses in enumerate(each):
         (places, chances), (colour, _, marker) = stem_places(ruler, masses), class_style(k)
-        shift = (k - (len(each) - 1) / 2) * min(4, 14 / len(each))
-        dx, dy = (shift, 0) if upright else (0, shift)
-        moved = offset_copy(twin.transData, twin.figure, dx, dy, units="points")
-        points = np.repeat(places, 3), np.outer(chances, [0, 1, np.nan]).ravel()
-        look = {"color": colour, "marker": marker, "ms": 3.5, "markevery": (1, 3)}
-        twin.plot(*points[order], transform=moved, scalex=False, scaley=False, **look)
-    top = next(top for top in (0.25, 0.5, 1) if all(p <= top for d in each for p in d.values()))
-    twin.set(**{"ylim" if upright else "xlim": (0, 1.06 * top)}, frame_on=False)
-    twin.grid(False)
-    axis = twin.yaxis if upright else twin.xaxis
-    axis.set(ticks=[top], major_formatter=PercentFormatter(1, decimals=0))
-    axis.get_ticklabels()[0].set_horizontalalignment("left" if upright else "right")
-    twin.set_in_layout(False)  # its one label has room in the empty corner
+        dx, dy = ((k - (len(each) - 1) / 2) * min(4, 14 / len(each)), 0)[order]
+        moved = offset_copy(across_panel, ax.figure, dx, dy, units="points")  # type: ignore[arg-type]
+        points = np.repeat(places, 3), np.outer(chances, [0, 0.9 / tallest, np.nan]).ravel()
+        look: dict[str, Any] = {"color": colour, "marker": marker, "ms": 3.5, "markevery": (1, 3)}
+        ax.plot(*points[order], transform=moved, scalex=False, scaley=False, **look)
 
 # %% ../../nbs/src/explore/classifier_panels.ipynb #ec482a89
 class Edge:
-    def __init__(self, canvas: Canvas, ax: Axes, ruler: Ruler, masses: Any, upright: bool) -> None:
+    def __init__(self, canvas: Canvas, ax: Axes, ruler: Ruler, classes: int, upright: bool) -> None:
         self.ax, self.ruler, self.upright = ax, ruler, upright
         self.usual = self.top = 0.0
-        looks = [] if ruler.ticks else map(class_style, range(len(masses)))
+        looks = [] if ruler.ticks else map(class_style, range(classes))
         self.curves = [canvas.line(ax, color=colour, ls=dashes) for colour, dashes, _ in looks]
         labels = ["", "density" if self.curves else "share"]
         dress(ax, *labels[:: 1 if upright else -1]).set(**{"yticks" if upright else "xticks": []})
         ax.tick_params(which="both", labelbottom=False, labelleft=False)
-        if any(masses):
-            draw_stems(ax, ruler, masses, upright)
 
     def move(self, logs: Array) -> None:
         widths, known = np.diff(self.ruler.edges), logs.any(axis=1)
@@ -148,15 +137,16 @@ class ClassifierPanels:
         markers = scatter_classes(main, points, pair.batch.codes, len(classes), MOST_MARKERS)
         for marker in sorted(markers, key=lambda artist: artist.zorder):
             canvas.moving(marker)
-        class_legend(
-            canvas.figure, list(classes), markers, markerscale=2, handletextpad=0, columnspacing=0.6
-        )
+        tight: dict[str, Any] = {"markerscale": 2, "handletextpad": 0, "columnspacing": 0.6}
+        class_legend(canvas.figure, list(classes), markers, **tight)
         above = canvas.figure.add_subplot(cells[0, 0], sharex=main)
         beside = canvas.figure.add_subplot(cells[1, 1], sharey=main)
-        self.masses = [masses_of(pair, j) for j in range(2)]
-        self.edges = [
-            Edge(canvas, *each) for each in zip((above, beside), rulers, self.masses, (True, False))
-        ]
+        self.edges, masses = [], [masses_of(pair, j) for j in range(2)]
+        self.tallest = max((p for each in masses for d in each for p in d.values()), default=0)
+        for ax, ruler, each in zip((above, beside), rulers, masses):
+            self.edges.append(Edge(canvas, ax, ruler, len(classes), ax is above))
+            if any(each):
+                draw_stems(ax, ruler, each, self.tallest, ax is above)
         low, high = np.transpose([ruler.limits for ruler in rulers])
         self.undrawn = np.isnan(points).any(axis=1)
         self.beyond = ((points < low) | (points > high)).any(axis=1) & ~self.undrawn

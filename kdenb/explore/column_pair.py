@@ -57,9 +57,8 @@ def rows_to_score(batch: Batch) -> Batch:
     rows = shuffled(batch)
     key = batch.codes[rows].astype(np.int64)
     for j in range(2):
-        key = (
-            key * len(rows) + np.unique(batch.table.column(j, rows).values, return_inverse=True)[1]
-        )
+        _, codes = np.unique(batch.table.column(j, rows).values, return_inverse=True)
+        key = key * len(rows) + codes
     _, first, counts = np.unique(key, return_index=True, return_counts=True)
     if len(first) > MOST_SCORED:
         return batch.take(rows[:MOST_SCORED])
@@ -95,8 +94,7 @@ class Pair:
         self.batch, self.likelihood = read_batch(table, y, None), likelihood
         if len(self.batch.codes) < 4:
             raise ValueError("The classifier explorer needs at least four rows.")
-        with collecting_warnings() as self.notes:
-            self.model = NaiveBayes(likelihood).fit(table, y)
+        self.model = NaiveBayes(likelihood).fit(table, y)
         self.at, self.scored = resmoother(self.model), rows_to_score(self.batch)
         self.has_bandwidth = any(widths is not None for widths in self.model.summary()["bandwidth"])
         self.sizes = self.batch.class_weights

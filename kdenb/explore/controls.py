@@ -151,8 +151,13 @@ def typed_value(text: str, label: str, limits: tuple[float, float]) -> float:
 REACH = 100
 
 
-def set_dial(dial: Dial, value: float, low: float, high: float, log: bool) -> None:
-    "Give a dial a new value, travel and spacing."
+def set_dial(
+    dial: Dial, value: float, low: float, high: float, log: bool, snap: bool = False
+) -> None:
+    "Give a dial a new value, travel and spacing. With `snap`, the value moves to a notch."
+    travel = dial.handle.max, low, high, log
+    value = check_finite(dial.control.description, value)
+    value = value_at(notch_of(value, *travel), *travel) if snap else value
     beyond = REACH * (high - low)
     dial.limits = (low / REACH, high * REACH) if log else (low - beyond, high + beyond)
     dial.by_ratios = False  # until the range is positive
@@ -171,7 +176,7 @@ def slider(label: str, value: Any, low: float, high: float, limits: Any = None) 
     step = 10 ** np.floor(np.log10((high - low) / 60))
     control = widgets.FloatSlider(step=step, description=label)
     dial = Dial(control, round((high - low) / step), (low, high))
-    set_dial(dial, check_finite(label, value), low, high, log=False)
+    set_dial(dial, value, low, high, log=False)
     dial.limits = limits or dial.limits
     return dial
 

@@ -41,17 +41,12 @@ class Truth:
     def __init__(self, density: Any, bandwidth: float | None = None) -> None:
         rough: Any = bias_and_variance.bias_variance(density, 1, 1.0, method="asymptotic")
         low, high = density.ppf([0.02, 0.98])
-        self.density, self.unit, self.bias_at_one = (
-            density,
-            (high - low) / 4,
-            rough.integrated_squared_bias,
-        )
+        self.density, self.unit = density, (high - low) / 4
+        self.bias_at_one = rough.integrated_squared_bias
         self.view = low - self.unit, high + self.unit
         edges = np.linspace(low - 10 * self.unit, high + 10 * self.unit, 4097)
-        self.x, self.chances = (
-            (edges[1:] + edges[:-1]) / 2,
-            np.maximum(np.diff(density.cdf(edges)), 0),
-        )
+        self.x = (edges[1:] + edges[:-1]) / 2
+        self.chances = np.maximum(np.diff(density.cdf(edges)), 0)
         self.visible = np.flatnonzero((self.x >= self.view[0]) & (self.x <= self.view[1]))[::2]
         ends = [0.015 * self.unit, 1.5 * self.unit, bandwidth or self.unit]
         self.widths = np.geomspace(min(ends), max(ends), 25)
@@ -91,16 +86,13 @@ LEGEND |= {"ncols": 5, "columnspacing": 0.8, "handlelength": 1.1, "handletextpad
 
 class EstimatesPanel:
     def __init__(self, canvas: Canvas, ax: Any, known: Truth) -> None:
-        x = np.linspace(*known.view, 1500)
-        dress(ax, "x", "density").plot(
-            x, height := known.density.pdf(x), label="true density", **truth()
-        )
+        height = known.density.pdf(x := np.linspace(*known.view, 1500))
+        dress(ax, "x", "density").plot(x, height, label="true density", **truth())
         ax.set_xlim(known.view)
         plain_ticks(ax.yaxis)
         self.ax, self.x, self.peak = ax, known.x[known.visible], height[np.isfinite(height)].max()
-        self.estimates = canvas.line(
-            ax, color=class_style(0)[0], lw=0.6, alpha=0.5, label="estimates"
-        )
+        thin = {"color": class_style(0)[0], "lw": 0.6, "alpha": 0.5}
+        self.estimates = canvas.line(ax, label="estimates", **thin)
         self.mean = canvas.line(ax, color=class_style(1)[0], label=f"mean of {AVERAGED}")
         ax.legend(**LEGEND)
 
@@ -113,14 +105,9 @@ class EstimatesPanel:
 # %% ../../nbs/src/explore/error_explorer.ipynb #9900fa2a
 class ErrorPanel:
     def __init__(self, canvas: Canvas, ax: Any, known: Truth) -> None:
-        self.ax, self.known, self.widths = (
-            ax,
-            known,
-            np.geomspace(known.widths[0], known.widths[-1], 200),
-        )
-        dress(ax, "bandwidth", "integrated error").set(
-            xscale="log", yscale="log", xlim=self.widths[[0, -1]]
-        )
+        self.ax, self.known = dress(ax, "bandwidth", "integrated error"), known
+        self.widths = np.geomspace(known.widths[0], known.widths[-1], 200)
+        ax.set(xscale="log", yscale="log", xlim=self.widths[[0, -1]])
         plain_ticks(ax.xaxis)
         looks = {"bias²": class_style(1)[0], "variance": class_style(0)[0], "MISE": ink()}
         self.exact = [canvas.line(ax, color=colour, label=name) for name, colour in looks.items()]
@@ -138,9 +125,8 @@ class ErrorPanel:
         self.best.set_data([best], [least])
         self.marker.set_data([h, h], [0, 1])
         low, high = np.log10(np.array([least / 2, exact[2].max()]) * self.known.unit)
-        self.ax.set_ylim(
-            10.0 ** np.array([min(-4.5, np.floor(low)), max(0, np.ceil(high))]) / self.known.unit
-        )
+        powers = np.array([min(-4.5, np.floor(low)), max(0, np.ceil(high))])
+        self.ax.set_ylim(10.0**powers / self.known.unit)
         bias, variance, mise = (readable(error, 3) for error in self.known.errors(h, n)[0])
         return (
             f"bias² {bias} + variance {variance} = MISE {mise}. "
@@ -157,9 +143,7 @@ class ErrorExplorer(Explorer):
         parts = {"bandwidth": log_slider("bandwidth", 1 if bandwidth is None else bandwidth, 1, 10)}
         parts["n"] = log_slider("n", check_count("n", n), 20, 20_000, limits=(1, 1e9))
         parts["density"] = menu("density", name, list(self.densities))
-        parts["draw_again"] = widgets.Button(
-            description="Draw again", layout={"margin": "2px 105px"}
-        )
+        parts["draw_again"] = widgets.Button(description="Draw again")
         super().__init__(parts)
 
     def react(self, changed: str | None) -> None:
@@ -167,9 +151,8 @@ class ErrorExplorer(Explorer):
         if changed in (None, "density"):
             self.truth = known = Truth(self.densities[self.controls["density"].value], self._start)
             start, self._start = self._start or float(f"{known.unit / 4:.2g}"), None
-            set_dial(
-                dial := self.parts["bandwidth"], start, known.widths[0], known.widths[-1], log=True
-            )
+            dial = self.parts["bandwidth"]
+            set_dial(dial, start, min(known.widths), max(known.widths), True)
             dial.limits = ends_of(dial.control)  # the spline knows no others
         if changed in (None, "draw_again"):
             self._seed = self._seeds.integers(2**63)
@@ -198,9 +181,8 @@ def densities_with(density: Any) -> tuple[dict[str, Any], str]:
     "The densities on offer, by name, and the name of this one."
     if isinstance(density, int | str):
         density = datasets.marron_wand(density)
-    name = getattr(density, "name", None) or getattr(
-        getattr(density, "dist", None), "name", "yours"
-    )
+    family = getattr(density, "dist", density)  # a SciPy distribution keeps its name there
+    name = getattr(family, "name", None) or "yours"
     return {mixture.name: mixture for mixture in datasets.marron_wand()} | {name: density}, name
 
 

@@ -18,7 +18,7 @@ from ..density.base import Density
 from ..density.histogram import Histogram
 from ..density.kde import KDE
 from .canvas import fit_height, with_room
-from .controls import check_finite, log_slider, menu, set_dial, slider
+from .controls import log_slider, menu, set_dial, slider
 from .explorer import Explorer, remembered
 from .sample import ColumnExplorer, beyond_the_axis
 from ..plot import curves
@@ -135,7 +135,7 @@ def set_dials(parts: dict[str, Any], sample: Sorted, width: Any, origin: Any) ->
     set_dial(parts["width"], width, (high - low) / 150, max(usual, (high - low) / 2), log=True)
     left, middle = sample.from_scale([low, (low + high) / 2])
     origin = edge if origin is None else origin
-    set_dial(parts["origin"], check_finite("origin", origin), left, middle, log)
+    set_dial(parts["origin"], origin, left, middle, log)
 
 
 def count_bars(bars: Bars) -> tuple[Array, Array]:
@@ -202,7 +202,7 @@ class HistogramExplorer(ColumnExplorer):
 
     def explain(self) -> str:
         factor = readable(np.exp(min(self.values["width"], 700)), 3)
-        return f"The width is in natural logs: a factor of {factor}." * self.sample.log
+        return f"The width is in natural logs: a factor of {factor}." if self.sample.log else ""
 
     def fit(self) -> Density:
         return fit_bars(self.scene[0])

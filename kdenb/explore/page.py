@@ -87,7 +87,8 @@ const plugins = (editor?.cmTile ?? editor?.cmView)?.view.plugins ?? [];
 const source = plugins.map(plugin => plugin.value?.conf?.ytext).find(Boolean);
 for (const cell of source?.doc.getArray('cells') ?? [])
   for (const output of cell.get('outputs') ?? [])
-    if (String(output.get('data')?.['text/html']).includes(given.name)) output.set('data', given.data);
+    if (String(output.get('data')?.['text/html']).includes(given.name))
+      output.set('data', given.data);
 for (const still of document.getElementsByClassName(given.name))
   still.parentElement.innerHTML = given.data['text/html'];"""
 

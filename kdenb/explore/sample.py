@@ -58,10 +58,9 @@ def positive_part(sample: Sample) -> Sample:
 # %% ../../nbs/src/explore/sample.ipynb #8c2777fa
 def beyond_the_axis(values: Any, frame: Frame) -> str:
     "A sentence on those of some sorted values that are out of view, if there are any."
-    inside = np.searchsorted(values, frame.view[1], "right") - np.searchsorted(
-        values, frame.view[0]
-    )
-    if not (count := int(len(values) - inside - frame.zeros * np.searchsorted(values, 0, "right"))):
+    first, stop = np.searchsorted(values, np.nextafter(frame.view, (-np.inf, np.inf)))
+    zeros = np.searchsorted(values, 0, "right") if frame.zeros else 0
+    if not (count := int(len(values) - (stop - first) - zeros)):
         return ""
     advice = "; try the log scale" * bool(values[0] >= 0 and not frame.log)
     advice *= frame.variable.kind != "date"
@@ -83,15 +82,14 @@ class ColumnExplorer(DataExplorer):
         else:
             table, self.arguments = self.table, {"X": Argument(x, "your table")}
             self.columns = named_columns(x) or {j: table.column(j).floats() for j in table.measured}
-        self.title, self.by = look_up(by, self.table and self.columns, "by")
+        self.title, self.by = look_up(by, self.columns if self.table else None, "by")
         if self.by is by and by is not None:
             self.arguments["by"] = Argument(by, "your groups")
         if self.table:
             self._offered = columns_on_offer(self.table, self.kinds)
             names = [name for name in self._offered if self.by is by or name != by] or self._offered
-            parts = {
-                "column": menu("column", names[0] if column is None else column, names)
-            } | parts
+            choice = menu("column", names[0] if column is None else column, names)
+            parts = {"column": choice} | parts
         super().__init__(parts | {"scale": menu("scale", "linear", ["linear", "log"])})
 
     @property

@@ -11,14 +11,16 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import clone
 
 from ..core.pair_sums import Pairs
 from ..core.summarise import summarise
-from ..data.checks import Array, Bounds, collecting_warnings
+from ..data.checks import Array, collecting_warnings
 from ..density.bandwidth.rules import lscv_score
 from ..density.kde import KDE
 from .canvas import with_room
 from .explorer import remembered
+from .units import units_for
 from ..plot.estimates import above_zero, common_frame, configure, fit_all, mean_bandwidth
 from ..plot.samples import Sample, pooled
 from ..plot.shares import count_at
@@ -28,27 +30,23 @@ from ..plot.traces import Frame
 class Study:
     "All about some samples that need not be worked out at every step."
 
-    def __init__(
-        self, samples: list[Sample], log: bool, bounds: Bounds, kernel: str, textbook: bool
-    ) -> None:
-        self.samples, self.log, self.textbook = samples, log, textbook
-        self.kde = configure(KDE(kernel=kernel, textbook=textbook), samples, log, bounds)
+    def __init__(self, samples: list[Sample], log: bool, **settings: Any) -> None:
+        self.samples, self.log, self.units = samples, log, units_for(samples[0])
+        self.unit = 1.0 if log else self.units.length  # the bandwidth that the slider calls 1
+        self.kde: Any = configure(KDE(**settings), samples, log, None)
         self.choose, self._octave = remembered(self._choose), cache(self._fit_octave)
         with collecting_warnings():  # those of a rule are given when the user picks it
-            self.usual, models = self.choose("auto"), self.fit("auto")
-        self.frame, self.sorted = (
-            common_frame(samples, models, log),
-            np.sort(pooled(samples).values),
-        )
-        self.scale, self.unscale = (np.log, np.exp) if log else (np.asarray, np.asarray)
-        span = float(np.ptp(self.scale(self.frame.view)))
-        self.range = self.usual / 12, max(6 * self.usual, span / 3)
+            self.usual = self.choose("auto")
+            self.frame = common_frame(samples, self.fit("auto"), log)
+        self.sorted = np.sort(pooled(samples).values)
+        span = self.frame.length * np.log(10) if log else np.ptp(self.frame.view)
+        self.range = np.array([self.usual / 12, max(6 * self.usual, span / 3)])
 
     def fit(self, bandwidth: Any, samples: Any = None, **more: Any) -> list[Any]:
         "An ordinary fit to each sample."
         if not isinstance(bandwidth, str) and not self.log:
-            bandwidth = self.samples[0].variable.span(bandwidth)
-        kde = KDE(**self.kde.get_params() | {"bandwidth": bandwidth} | more)
+            bandwidth = self.units.variable.span(bandwidth)
+        kde = clone(self.kde).set_params(bandwidth=bandwidth, **more)
         return fit_all(kde, samples or self.samples, self.log, shared=False)
 
     def _choose(self, rule: str) -> float:
@@ -65,25 +63,20 @@ class Study:
         return [m and m._with_bandwidth(h) for m in self._octave(int(np.floor(np.log2(h))))]
 
     @cached_property
-    def extent(self) -> Array:
-        "The range of the rows that are in view, on the scale of the axis."
-        seen = self.sorted[self.frame._replace(zeros=False).holds(self.sorted)]
-        return np.asarray(self.scale(seen[[0, -1]] if len(seen) else self.frame.view))
-
-    @cached_property
     def smoothed(self) -> list[tuple[Any, Array, Array]]:
-        "For each estimate: itself, and the distinct values and counts that are not in a point mass."
-        pairs = [
-            (m, above_zero(s, self.log)) for m, s in zip(self.models(self.usual), self.samples)
-        ]
-        return [(m, *count_at(s, m._shape.values)[1].distinct()) for m, s in pairs if m]
+        "Each estimate's curve, with the distinct values that it smooths and their counts."
+        pairs = [(m._shape, s) for m, s in zip(self.models(self.usual), self.samples) if m]
+        rests = [count_at(above_zero(s, self.log), shape.values)[1] for shape, s in pairs]
+        return [(shape.smooth, *rest.distinct()) for (shape, _), rest in zip(pairs, rests)]
 
 # %% ../../nbs/src/explore/study.ipynb #d0bf16ae
 def frame_at(study: Study, h: float) -> Frame:
     "The axis that shows the whole curve."
-    if not study.textbook:
+    if not study.kde.textbook:
         return study.frame
-    wide = study.unscale(with_room(study.extent, 2.5 * h, 3.2 * study.usual))
+    first, stop = np.searchsorted(study.sorted, np.nextafter(study.frame.view, (-np.inf, np.inf)))
+    extent, room = study.sorted[[first, stop - 1]], (2.5 * h, 3.2 * study.usual)
+    wide = np.exp(with_room(np.log(extent), *room)) if study.log else with_room(extent, *room)
     low, high = np.clip(wide, *study.kde._settings().bounds)
     return study.frame._replace(view=(float(low), float(high)))
 
@@ -92,17 +85,15 @@ def untied(values: Array, counts: Array) -> Array:
     "Distinct sorted values as rows, with those that are equal spread over one rounding step."
     step, whole = summarise(values, counts).merged.resolution, counts.astype(int)
     first, count = np.repeat(np.cumsum(whole) - whole, whole), np.repeat(whole, whole)
-    rows: Array = np.repeat(values, whole) + step * (
-        (np.arange(len(first)) - first + 0.5) / count - 0.5
-    )
-    return rows
+    offsets = (np.arange(len(first)) - first + 0.5) / count - 0.5
+    return np.asarray(np.repeat(values, whole) + step * offsets)
 
 # %% ../../nbs/src/explore/study.ipynb #2a76c2a1
 def cv_scores(study: Study, widths: Array) -> Array:
     "The cross-validated error at each of some bandwidths."
     total = np.zeros(len(widths))
-    for model, values, counts in (each for each in study.smoothed if len(each[1]) > 1):
-        curve, rows = model._shape.smooth, untied(values, counts)
+    for curve, values, counts in (each for each in study.smoothed if len(each[1]) > 1):
+        rows = untied(values, counts)
         t = curve.transform.forward(np.maximum(rows, values[0] / 2) if study.log else rows)
         pairs = Pairs(*summarise(curve.domain.fold(t)).points, *curve.domain.inside)
         unit = pairs.scale * study.usual / curve.widths[0]  # a bandwidth, in the pairs' own units
@@ -142,9 +133,8 @@ def shares_at(study: Study, model: Any, probe: float) -> Shares | None:
     if last - first <= MOST_SUMMED:
         total = log_bumps(curve, axis.forward(values[first:last]), counts[first:last], t)
     else:
-        total = curve.sums[0].logpdf(np.array([t])) + np.log(
-            len(study.sorted) * model._shape.smooth_share
-        )
+        rows = len(study.sorted) * model._shape.smooth_share
+        total = curve.sums[0].logpdf(np.array([t])) + np.log(rows)
     if (own := log_bumps(curve, nearest, 1, t))[0] == -np.inf:
         return None
     stems = np.append(values[first : last : 1 + (last - first) // MOST_STEMS], values[i])

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..data.checks import check_bounds
 from ..data.columns import shown
-from ..data.times import SECONDS_IN, Variable, time_unit
+from ..data.times import SECONDS_IN, Variable, in_seconds, time_unit
 from .controls import read_number
 from ..plot.labels import readable
 from ..plot.samples import Sample
@@ -46,6 +47,11 @@ class Units(NamedTuple):
         return str(date.date() if digits < 15 and self.name == "days" else date).removesuffix(
             " 00:00:00"
         )
+
+    def write_bounds(self, bounds: Any) -> list[str]:
+        check_bounds(in_seconds(bounds))
+        ends = [np.inf if end is None else self.variable.to_floats(end, "bounds") for end in bounds]
+        return [self.write(float(end)) if np.isfinite(end) else "" for end in ends]
 
     def in_words(self, value: float, digits: int) -> str:
         return self.write(value, digits) + f" {self.name}" * (self.variable.kind == "duration")

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_LABELLED', 'AROUND_A_HEAD', 'DODGE', 'ZERO_ROOM', 'SHARE', 'NOTICEABLE_SHARE', 'FURTHER_OUT', 'shade',
            'draw_line', 'Stems', 'stems_on', 'draw_stems', 'label_stems', 'draw_masses', 'current_axes', 'name_axes',
-           'set_view', 'set_log_scale', 'label_variable', 'only_stems', 'label_heights', 'out_of_view', 'note_hidden',
-           'check_extras', 'rug_marks', 'band_of', 'draw_curve', 'density', 'mixture', 'errors', 'label_sweep']
+           'set_view', 'set_log_scale', 'label_variable', 'only_stems', 'label_heights', 'in_words', 'out_of_view',
+           'note_hidden', 'check_extras', 'rug_marks', 'band_of', 'draw_curve', 'density', 'mixture', 'errors',
+           'label_sweep']
 
 # %% ../../nbs/src/plot/curves.ipynb #0c1da4ce
 from functools import partial
@@ -114,10 +115,8 @@ def draw_masses(
     "The stems and the single rows of some estimates."
     earlier, counts = stems_on(ax), [len(traced.values) for traced in traces if len(traced.values)]
     places = len(earlier) + np.arange(len(counts)) - (len(counts) - 1) / 2 * (not earlier)
-    shifts, width = (
-        iter(places * min(DODGE, 24 / (len(counts) or 1))),
-        earlier[0].width if earlier else width,
-    )
+    shifts = iter(places * min(DODGE, 24 / (len(counts) or 1)))
+    width = earlier[0].width if earlier else width
     for traced, colour in zip(traces, colours):
         if len(traced.values):
             heads = draw_stems(ax, traced, width, colour, next(shifts))
@@ -208,20 +207,20 @@ def label_heights(ax: Axes, frame: Frame) -> None:
 NOTICEABLE_SHARE, FURTHER_OUT = 0.005, "{} is further out"
 
 
+def in_words(value: float, frame: Frame) -> str:
+    if frame.variable.kind != "number":
+        return quote(value, frame.variable)
+    return readable(value, 6).replace(",", "" if abs(value) < 10_000 else ",")
+
+
 def out_of_view(model: Density, frame: Frame) -> tuple[float, str]:
     "The share of the rows that the frame leaves out, and words with a place for that share."
     if frame.period or not (kept := observations(model)):
         return float(1 - np.ptp(model._in_floats().cdf(frame.view))), FURTHER_OUT
-    share, (values, shares) = (
-        float(np.average(~frame.holds(kept[0]), weights=kept[1])),
-        point_masses(model),
-    )
+    share = float(np.average(~frame.holds(kept[0]), weights=kept[1]))
+    values, shares = point_masses(model)
     if (far := shares * ~frame.holds(values)).max(initial=0) > 0.9 * share:
-        value = values[far.argmax()]
-        where = (
-            readable(value, 6) if frame.variable.kind == "number" else quote(value, frame.variable)
-        )
-        return float(far.max()), f"{{}} is further out, at {where}"
+        return float(far.max()), f"{FURTHER_OUT}, at {in_words(values[far.argmax()], frame)}"
     return share, FURTHER_OUT
 
 
@@ -238,7 +237,7 @@ def check_extras(model: Density, rug: bool, kernels: bool, band: bool | float) -
     if rug and observations(model) is None:
         raise ValueError("A Histogram keeps only its counts, so it has no rug to draw.")
     if band and isinstance(model, KDE):
-        model._in_floats().band(model._view(), 0.95 if band is True else band)
+        model._in_floats().band(frame_of(model).view, 0.95 if band is True else band)
 
 # %% ../../nbs/src/plot/curves.ipynb #dc91fd5d
 def rug_marks(frame: Frame, values: Array, weights: Array) -> Array:

@@ -86,6 +86,7 @@ class Picture:
         weights_name, weights = look_up(request.sample_weight, self.table, "sample_weight")
         self.columns = samples_in(x, self.table, [self.title, weights_name, *spoken_for])
         self.samples = split(self.columns, groups, weights, request.order)
+        self.names = [sample.name for sample in self.samples]
         self.named = by is not None or len(self.columns) > 1
 
     def fit(self, panels: list[list[Sample]]) -> None:
@@ -93,18 +94,15 @@ class Picture:
         estimator = configure(asked.estimator, self.samples, asked.log, asked.bounds)
         if asked.stacked:
             panels = [[pooled(panel)] if panel else [] for panel in panels]
-            estimator = (
-                KDE(bounds=estimator.bounds) if isinstance(estimator, AdaptiveKDE) else estimator
-            )
+        if asked.stacked and isinstance(estimator, AdaptiveKDE):  # it has no one bandwidth
+            estimator = KDE(bounds=estimator.bounds, transform="log" if asked.log else None)
         samples = [sample for panel in panels for sample in panel]
         models = fit_all(estimator, samples, asked.log, asked.shared_bandwidth)
         for model in filter(None, models):
             curves.check_extras(model, asked.rug, asked.extras["kernels"], asked.extras["band"])
-        frame, self.total = common_frame(samples, models, asked.log), pooled(samples).size
-        self.frame = frame
-        self.all = [
-            trace_group(s, m, frame, self.area(s), asked.in_rows) for s, m in zip(samples, models)
-        ]
+        self.frame = frame = common_frame(samples, models, asked.log)
+        self.total, fitted = pooled(samples).size, zip(samples, models)
+        self.all = [trace_group(s, m, frame, self.area(s), asked.in_rows) for s, m in fitted]
         each = iter(self.all)
         self.groups = [[next(each) for _ in panel] for panel in panels]
         self.width = stem_width([group.trace for group in self.all], frame, alone=True)
@@ -117,17 +115,20 @@ class Picture:
         colour, dashes, _ = style.class_style(sample.turn)
         if self.request.in_rows and self.samples[-1].turn >= style.DISTINCT_COLOURS:
             colour, dashes, _ = style.class_style(0)  # the rows have names, so they need no colours
-        return {
-            "color": colour,
-            "linestyle": dashes,
-            "label": str(sample.name),
-        } | self.request.options
+        own = {"color": colour, "linestyle": dashes, "label": str(sample.name)}
+        return own | self.request.options
+
+    def inches(self) -> tuple[float, float, float]:
+        "The room that is needed to the left and the right of a panel, and its height."
+        if not self.request.in_rows:
+            return 0.5, 0.0, 2.0
+        return rows.size_for(self.names, self.all, self.frame, self.request.kind)
 
 # %% ../../nbs/src/plot/groups.ipynb #f6f22022
 def draw_rows(ax: Axes, shown: Picture, groups: list[Group]) -> None:
     "The groups of one panel, as ridges or violins."
     kind, turns = shown.request.kind, [sample.turn for sample in shown.samples]
-    size = rows.label_rows(ax, [sample.name for sample in shown.samples], kind)
+    size = rows.label_rows(ax, shown.names, kind)
     density, share = rows.row_scales(shown.all, shown.frame, kind)
     for group in groups:
         level, look = -turns.index(group.sample.turn), shown.look(group.sample)
@@ -162,9 +163,8 @@ def draw_panel(ax: Axes, shown: Picture, k: int) -> None:
             curves.draw_curve(ax, group.model, group.trace, **asked.extras, **look)
         curves.draw_masses(ax, traces, [look["color"] for look in looks], shown.width)
     for group in groups * asked.rug:
-        style.rug(
-            ax, rug_of(group, shown), None if asked.stacked else shown.look(group.sample)["color"]
-        )
+        colour = None if asked.stacked else shown.look(group.sample)["color"]
+        style.rug(ax, rug_of(group, shown), colour)
     words = "up to {} of a group is further out" if len(groups) > 1 else curves.FURTHER_OUT
     return curves.note_hidden(ax, max((group.hidden for group in groups), default=0), words)
 
@@ -189,8 +189,7 @@ def add_legend(owner: Any, shown: Picture) -> None:
     handles: list[Any] = [Line2D([], [], **look) for look in looks]
     if shown.request.stacked:
         handles = [Patch(color=look["color"], alpha=0.7) for look in looks]
-    names, beside = [sample.name for sample in shown.samples], shown.request.stacked
-    style.class_legend(owner, names, handles, beside=beside, title=shown.title)
+    style.class_legend(owner, shown.names, handles, shown.request.stacked, title=shown.title)
 
 
 def key_style() -> dict[str, Any]:
@@ -235,12 +234,11 @@ def densities(
     with collecting_warnings() as notes:
         shown = Picture(x, by, data, asked)
         shown.fit([shown.samples])
-    names = [sample.name for sample in shown.samples]
-    left, right, height = rows.size_for(names, shown.all, shown.frame)
-    size = {"width": 8 if len(names) > 5 or asked.stacked else None}  # room for a legend beside it
-    ax = style.axes_or_new(
-        ax, **{"width": left + 5.8 + right, "height": height + 0.9} if asked.in_rows else size
-    )
+    if asked.in_rows:
+        left, right, height = shown.inches()
+        ax = style.axes_or_new(ax, width=left + 5.8 + right, height=height + 0.9)
+    else:  # a long legend, or that of a stack, needs room beside the Axes
+        ax = style.axes_or_new(ax, width=8 if len(shown.names) > 5 or asked.stacked else None)
     check_axis(ax.xaxis, shown.frame.variable.kind)
     draw_panels([ax], shown)
     if asked.in_rows:
@@ -312,15 +310,10 @@ def facets(
         across = across if wrap is None else min(check_count("wrap", wrap), across)
         parts = [[s.take(np.isin(s.rows, held)) for s in shown.samples] for held in panels.values()]
         shown.fit([[sample for sample in panel if sample.size] for panel in parts])
-    down, names = -(-len(panels) // across), [sample.name for sample in shown.samples]
-    left, right, height = (
-        rows.size_for(names, shown.all, shown.frame) if asked.in_rows else (0.5, 0, 2)
-    )
-    size = {
-        "width": 0.5 + left + across * (3 + right),
-        "height": 0.9 + down * (0.5 + 0.75 * height),
-    }
+    down, (left, right, each) = -(-len(panels) // across), shown.inches()
+    size = {"width": 0.5 + left + across * (3 + right), "height": 0.9 + down * (0.5 + 0.75 * each)}
     fig, axes = style.figure(across, down, squeeze=False, sharex=True, sharey=True, **size)
+    fig.get_layout_engine().set(wspace=0.06)
     draw_panels(list(axes.flat[: len(panels)]), shown)
     for ax, title in zip(axes.flat, panels):
         style.verbatim(ax.set_title(title, fontsize="medium"))

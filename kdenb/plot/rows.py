@@ -15,11 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 
 from ..core.spread import quantiles
-from ..data.checks import Array
 from . import style
-from .curves import NOTICEABLE_SHARE
+from .curves import NOTICEABLE_SHARE, in_words
 from .estimates import Group
-from .labels import percent, readable
+from .labels import percent
 from .traces import STEM_OVER_PEAK, Frame, stem_width
 
 # %% ../../nbs/src/plot/rows.ipynb #05b46acb
@@ -84,12 +83,11 @@ def row_in_words(group: Group, frame: Frame, area: float, divisor: int) -> str:
     "The facts that are written beside a row."
     traced, facts = group.trace, [f"n = {group.sample.count:,}"]
     if len(traced.shares):
-        value, share = traced.values[traced.shares.argmax()], traced.shares.max() / area
-        where = readable(value, 6) if frame.variable.kind == "number" or not value else "one value"
-        facts.append(f"{percent(share)} at {where}")
+        value = frame.floats(traced.values)[traced.shares.argmax()]
+        facts.append(f"{percent(traced.shares.max() / area)} at {in_words(value, frame)}")
     if group.hidden >= NOTICEABLE_SHARE:
         facts.append(f"{percent(group.hidden)} further out")
-    return ", ".join(facts + [f"curve ÷ {divisor}"] * (divisor > 1))
+    return ", ".join(facts + [f"height × 1/{divisor}"] * (divisor > 1))
 
 # %% ../../nbs/src/plot/rows.ipynb #114ec2cf
 def row_names(names: list[Any]) -> list[str]:
@@ -126,8 +124,11 @@ def key_to(groups: list[Group], frame: Frame) -> str:
     return " ".join(words for words, drawn in marks.items() if drawn)
 
 
-def size_for(names: list[Any], groups: list[Group], frame: Frame) -> tuple[float, float, float]:
+def size_for(
+    names: list[Any], groups: list[Group], frame: Frame, kind: str
+) -> tuple[float, float, float]:
     "In inches: the width of the names, that of the facts beside the rows, and the rows' height."
-    longest = max(len(row_in_words(group, frame, 1, 1)) for group in groups)
+    density, _ = row_scales(groups, frame, kind)
+    longest = max(len(row_in_words(g, frame, 1, divisor_of(g, density, kind))) for g in groups)
     height = float(np.clip(3, 0.27 * len(names), 0.7 * len(names)))
     return 0.075 * max(map(len, row_names(names))), 0.065 * longest, height

@@ -39,6 +39,10 @@ class Frame(NamedTuple):
     def along(self, places: Any) -> Array:
         return np.log10(places) if self.log else np.asarray(places)
 
+    def floats(self, places: Array) -> Array:
+        "The reverse of `place`."
+        return (places - self.place(0.0)) * axis_unit(self.variable.kind)
+
     def gain(self, floats: Array) -> Any:
         return floats * np.log(10) if self.log else axis_unit(self.variable.kind)
 
@@ -73,10 +77,8 @@ def curve_view(model: Any) -> tuple[float, float]:
     if not has_ends(model):  # the textbook sum is shown as it is
         return float(low), float(high)
     if state.variable.kind != "date":
-        low, high = (
-            max(low, 0) if values[0] >= 0 else low,
-            min(high, 0) if values[-1] <= 0 else high,
-        )
+        low = max(low, 0) if values[0] >= 0 else low
+        high = min(high, 0) if values[-1] <= 0 else high
     if spread := np.ptp(rows := curve.from_scale(ends)):  # a few wide bumps could reach very far
         low, high = max(low, rows[0] - spread / 2), min(high, rows[1] + spread / 2)
     x = np.linspace(low, high, 400)
@@ -105,7 +107,7 @@ def has_curve(model: Density) -> bool:
 def frame_of(model: Density) -> Frame:
     "The axis that shows one estimate."
     if model._period or isinstance(model, Histogram):
-        return Frame(model._variable, model._view(), model._period)
+        return Frame(model._variable, model._period or model._fitted.shape.view(), model._period)
     values, shares = point_masses(model)
     if smooth := has_curve(model):
         low, high = curve_view(model)
