@@ -77,7 +77,7 @@ def test_bandwidth_keeps_exact_values(lab):
     lab.click("Curve")
     scott = KDE("scott").fit(ages)
     assert lab.ask("explorer.estimator.bandwidth_") == scott.bandwidth_
-    expect(lab.box("bandwidth")).to_have_value(f"{scott.bandwidth_:.5g}")
+    expect(lab.box("bandwidth")).to_have_value(f"{scott.bandwidth_:.3g}")
     expect(lab.menu("rule")).to_have_value("scott")
     expect(lab.widget.get_by_role("alert")).to_contain_text(f"Skipped {X.age.isna().sum()} ")
     x = np.arange(12.0, 60, 4)
@@ -113,8 +113,22 @@ def test_bandwidth_shares_bounds_and_log_scale(lab):
     lab.choose("column", "fare")
     expect(lab.box("upper bound")).to_have_value("")
     lab.choose("scale", "log")
+    lab.change(lab.widget.get_by_role("checkbox", name="textbook sum").click)
     expected = KDE(transform="log").fit(X.fare[X.fare > 0]).pdf(20)
     assert pasted(lab, "pdf(20).item()") == pytest.approx(expected, rel=1e-4)
+
+
+def test_groups_of_dates_under_one_slider(lab):
+    lab.ask(first="import pandas as pd; trips['day'] = pd.to_datetime(trips.age * 5, unit='D')")
+    lab.show("explore.bandwidth(trips, column='day', by='sex')")
+    expect(lab.widget.locator(".kdenb-dial").first).to_contain_text("days")
+    lab.drag("bandwidth", 25)
+    days = float(lab.box("bandwidth").input_value())
+    widths = "[m.bandwidth_ / pd.Timedelta(days=1) for m in explorer.estimator.values()]"
+    assert lab.ask(f"list(map(float, {widths}))") == pytest.approx([days, days])
+    lab.change(lambda: lab.widget.get_by_role("checkbox").press("Space"))
+    expect(lab.widget.locator("code")).to_contain_text(f"KDE(timedelta(days={days:g})))")
+    assert pasted(lab, "get_legend().get_title().get_text()") == "sex"
 
 
 def test_histogram(lab):

@@ -94,7 +94,6 @@ class Shape(Protocol):
     def logpdf(self, x: Array) -> Array: ...
     def curve_logpdf(self, x: Array) -> Array: ...
     def grid(self, n_points: int) -> Array: ...
-    def view(self) -> tuple[float, float]: ...
 
 # %% ../../nbs/src/density/base.ipynb #1972d314
 class FittedShape(DensityMixin, Estimator):  # type: ignore[misc]
@@ -118,9 +117,6 @@ class FittedShape(DensityMixin, Estimator):  # type: ignore[misc]
     @property
     def _period(self) -> tuple[float, float] | None:
         return self._curve.cycle
-
-    def _view(self) -> tuple[float, float]:
-        return self._shape.view()
 
     def _modes(self, confidence: float | None) -> Array:
         return modes_of(self._curve, confidence, self._fitted.summary.n, self._fitted.fit.copies)

@@ -336,6 +336,6 @@ def label_sweep(ax: Axes, result: Any, x: Array, numeric: bool) -> None:
     ax.set(yscale="log", xscale="log" if numeric else "linear")
     ax.set_ylim(bottom=max(ax.get_ylim()[0], result.mise[best] / 100), top=2 * result.mise.max())
     if numeric:
-        style.plain_log_ticks(ax.xaxis)
+        plain_ticks(ax.xaxis)
     else:
         ax.set_xticks(x, [style.brief(entry, 14) for entry in result.bandwidths])

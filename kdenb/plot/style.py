@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['COLOURS', 'DISTINCT_COLOURS', 'TRUTH', 'LITERAL', 'MOST_LABELS', 'palette', 'class_style', 'paper', 'ink', 'truth',
-           'VerbatimText', 'verbatim', 'brief', 'sized', 'dress', 'figure', 'axes_or_new', 'plain_log_ticks', 'legend',
-           'class_legend', 'representatives', 'rug']
+           'VerbatimText', 'verbatim', 'brief', 'sized', 'dress', 'figure', 'axes_or_new', 'legend', 'class_legend',
+           'representatives', 'rug']
 
 # %% ../../nbs/src/plot/style.ipynb #59924b76
 import datetime as dt
@@ -15,11 +15,9 @@ from typing import Any, cast
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..core.spread import quantiles
 from ..data.checks import Array
@@ -147,14 +145,6 @@ def axes_or_new(ax: Axes | None, **size: Any) -> Axes:
     "The given Axes, or that of a new figure."
     chosen: Axes = figure(**size)[1] if ax is None else ax
     return chosen
-
-# %% ../../nbs/src/plot/style.ipynb #31c7f0f0
-def plain_log_ticks(axis: Axis) -> None:
-    "Label a log scale with plain numbers: at 1, 2 and 5 in each decade, if there is room."
-    decades = np.ptp(np.log10(axis.get_view_interval()))
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())
 
 # %% ../../nbs/src/plot/style.ipynb #21f40fda
 def legend(owner: Any, handles: Sequence[Any], labels: Sequence[Any], **options: Any) -> None:

@@ -89,10 +89,6 @@ class FittedCurve:
     def grid(self, n_points: int) -> Array:
         return self.smooth.grid(n_points)
 
-    def view(self) -> tuple[float, float]:
-        ends = [*self.smooth.view(), *self.values]
-        return float(min(ends)), float(max(ends))
-
 # %% ../../../nbs/src/density/curve/fitted.ipynb #d4118452
 def quantiles_with_masses(curve: FittedCurve, q: Array) -> Array:
     "The least value at which the distribution function reaches each `q`."

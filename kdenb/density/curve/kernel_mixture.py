@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['LARGEST', 'MOST_IN_TAIL', 'FAR_TAIL', 'VISIBLE_FALL', 'MOST_CORNERS', 'Piece', 'KernelComponents', 'sums_by_width',
            'tail_piece', 'cut_at_ends', 'log_density', 'tail_area', 'share_beyond', 'support', 'invert', 'quantile',
-           'draw_within', 'draw', 'place_points', 'plotting_grid', 'plotting_range', 'points_near', 'survey',
-           'KernelMixture']
+           'draw_within', 'draw', 'place_points', 'plotting_grid', 'points_near', 'survey', 'KernelMixture']
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #e1522855
 from collections.abc import Callable
@@ -21,7 +20,6 @@ from ...core.domain import WHOLE_LINE, Domain, bend_tails, log_bend
 from ...core.kernel_sum import FINENESS, KernelSum, area_directly
 from ...core.kernels import GAUSSIAN, Kernel, wrap
 from ...core.lattice import power_of_two
-from ...core.spread import bulk
 from ...core.transform import PLAIN, Transform
 from ...data.checks import Array
 from .moments import circular_moments, mixture_moments, moments_by_slices
@@ -278,18 +276,6 @@ def plotting_grid(curve: KernelComponents, n_points: int) -> Array:
     reaches = bumps[2] * float(curve.kernel.reach(VISIBLE_FALL)) * 1.01
     return place_points(bumps[0], bumps[1], reaches, *curve.limits, n_points)
 
-# %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #05d92189
-def plotting_range(curve: KernelComponents) -> tuple[float, float]:
-    "The stretch of `x` that a plot should show."
-    if curve.cycle:
-        return curve.cycle
-    rows = curve.weights / np.median(curve.weights)
-    start, stop = curve.to_scale(np.array(bulk(curve.from_scale(curve.centres), rows)))
-    margin = 3 * float(np.median(curve.widths))
-    ends = np.array([start - margin, stop + margin / (1 + 2 * curve.growth)])
-    first, last = curve.from_scale(np.clip(ends, *curve.limits))
-    return float(first), float(last)
-
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #d5c48345
 MOST_CORNERS = 4096  # nodes; among more, one node's corner is too slight to matter
 
@@ -342,9 +328,6 @@ class KernelMixture(KernelComponents):
 
     def grid(self, n_points: int) -> Array:
         return self.from_scale(plotting_grid(self, n_points))
-
-    def view(self) -> tuple[float, float]:
-        return plotting_range(self)
 
     def moments(self) -> tuple[float, float]:
         if self.cycle:
