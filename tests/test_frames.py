@@ -202,6 +202,7 @@ def test_matplotlibs_time_zone_moves_no_label(setting):
         assert "12:00" in ticks(KDE().fit(NOON.dt.tz_localize(None)).plot(plt.subplots()[1]).xaxis)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_an_axis_of_pandas_periods_is_refused_and_the_remedy_works():
     monthly = pd.Series(0.003, pd.date_range("2024", periods=12, freq="MS"))
     with pytest.raises(ValueError, match="x_compat=True"):

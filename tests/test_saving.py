@@ -172,7 +172,7 @@ def test_every_mutation_is_refused(name, path):
     "old, new",
     [
         ('"KDE"', '"os.system"'),
-        ('"Summary"', '"Moments"'),
+        ('"Sample"', '"Moments"'),
         ('"<f8",[126]', '"<f8",[99999999999]'),
         ('"<f8"', '"|O"'),
         ('"gaussian"', "7"),
@@ -182,6 +182,7 @@ def test_every_mutation_is_refused(name, path):
 def test_a_valid_checksum_does_not_excuse_bad_contents(old, new, path):
     example("kde").save(path)
     _, text, data = read_file(path, 10**6)
+    assert old in text.decode()
     write_file(path, json.loads(text.decode().replace(old, new)), [bytes(data)])
     with pytest.raises(ValueError, match="damaged"):
         load(path)

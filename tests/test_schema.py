@@ -9,6 +9,7 @@ from saved_models import CLASSIFIERS, FOLDER, MAKERS, answers, example, new_rows
 
 from kdenb import NaiveBayes, load
 from kdenb.core.spread import Spread
+from kdenb.density.bandwidth import rules
 from kdenb.persist import schema
 from kdenb.persist.container import read_file, write_file
 from kdenb.persist.older.formats import VERSION_2
@@ -43,6 +44,7 @@ def test_a_loaded_model_consults_no_rule(name, tmp_path, monkeypatch):
     model.save(tmp_path / "model")
     expected, scale = answers(name, model), Spread.scale
     monkeypatch.setattr(Spread, "scale", lambda *given, **named: 3 * scale(*given, **named))
+    monkeypatch.setattr(rules, "auto", lambda *given, **named: 0.7)
     assert not np.allclose(answers(name, example(name)), expected, rtol=1e-6)
     assert np.array_equal(answers(name, load(tmp_path / "model")), expected)
 

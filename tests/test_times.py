@@ -104,6 +104,8 @@ def test_every_day_from_january_to_march(make):
 def test_settings_are_times_too(kind, tmp_path):
     data, start = KINDS[kind]
     weeks = 7 * 86_400 * np.arange(15)
+    summer = 3600 * (kind == "zoned")  # bins of whole days follow the clocks, which go forward
+    local_weeks = weeks - summer * (weeks > 30 * 86_400)
     for ours, theirs in [
         (KDE(DAY, bounds=(start, data.max())), KDE(86_400, bounds=(0, SECONDS.max()))),
         (KDE(np.timedelta64(36, "h")), KDE(129_600)),
@@ -111,6 +113,7 @@ def test_settings_are_times_too(kind, tmp_path):
         (AdaptiveKDE(bounds=(start, None)), AdaptiveKDE(bounds=(0, None))),
         (Histogram(pd.Index([start + 7 * DAY * k for k in range(15)])), Histogram(weeks)),
         (Histogram(HOUR, origin=start), Histogram(3600 * np.arange(2400))),
+        (Histogram(7 * DAY, origin=start), Histogram(local_weeks)),
         (Histogram("fd", origin=start), Histogram("fd", origin=0)),
     ]:
         ours.fit(data).save(tmp_path / "model")

@@ -83,7 +83,9 @@ def label_times(axis: Axis, kind: str, zone: dt.tzinfo | None = None) -> None:
     "Label an axis as dates, on the clocks of a time `zone`, or as durations, if it holds either."
     check_axis(axis, kind)
     if kind == "date":
-        axis.axis_date(zone := zone or dt.UTC)
+        zone = zone or dt.UTC
+        if not axis.have_units():  # so that the user can go on with dates
+            axis.axis_date(zone)
         axis.set_major_locator(locator := DateTicks(zone, minticks=3, maxticks=7))
         axis.set_major_formatter(calendar.ConciseDateFormatter(locator, zone))
     elif kind == "duration":
