@@ -159,8 +159,13 @@ def test_the_regions_of_a_search_are_those_of_its_best_model(frame):
 
 def test_a_classifier_is_drawn_in_the_zone_of_its_dates():
     model = NaiveBayes().fit(table := {"when": NOON, "b": NUMBERS}, Y)
-    for ax in (model.plot("when")[0], plot.decision_regions(model, table)):
+    for ax in (
+        model.plot("when")[0],
+        plot.decision_regions(model, table),
+        plot.effects(model, ["when"])[0],
+    ):
         assert "12:00" in ticks(ax.xaxis)
+    assert f"{NOON[0]:%H:%M}" in str(model.explain(table).summary(row=0))
 
 
 DAYS = np.datetime64("2024-01-01") + RNG.integers(366, size=N)

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from kdenb import NaiveBayes, NaiveBayesCV, SemiNaiveBayes
+from kdenb import KDE, MultivariateKDE, NaiveBayes, NaiveBayesCV, SemiNaiveBayes
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 both = pytest.mark.parametrize("make", [NaiveBayes, NaiveBayesCV])
@@ -209,3 +209,13 @@ def test_new_rows_find_their_levels(make, learnt, asked):
     expected = model.predict_proba({"a": learnt})
     assert_allclose(model.predict_proba({"a": asked}), expected)
     assert abs(expected[0, 0] - expected[1, 0]) > 0.2
+
+
+@pytest.mark.parametrize("read", [read_by_pandas, read_by_polars])
+def test_a_density_names_the_cause_too(read):
+    with pytest.raises(ValueError, match="sep=';'"):
+        MultivariateKDE().fit(read(FILES["semicolons"][0]))
+    marked = read(FILES["row of marks"][0])
+    for model, data in [(KDE(), marked["size"]), (MultivariateKDE(), marked[["size", "mass"]])]:
+        with pytest.raises(ValueError, match=r"'size'.*'\?'.*pd.to_numeric"):
+            model.fit(data)

@@ -129,7 +129,7 @@ def to_dates(seconds: Array, zone: dt.tzinfo | None, wall_clock: bool = False) -
     if zone is None:
         return np.asarray(start + to_durations(seconds, "us"))
     within = np.where(np.isfinite(seconds), np.clip(seconds, *CALENDAR), np.nan)
-    dates = np.asarray(start + to_durations(within, "us"))
+    dates: Array = np.asarray(start + to_durations(within, "us"))
     cells = [
         cell and cell.replace(tzinfo=zone if wall_clock else dt.UTC).astimezone(zone)
         for cell in dates.ravel().tolist()
