@@ -1,6 +1,6 @@
 """Every stated share beside the share that is counted, in simulation and on real rows.
 
-Each file `coverage_*.py` adds its area's rows, through a generator `rows(tables)` like the one here.
+Each file `coverage_*.py` adds its area's rows, through a generator `rows(tables)` as here.
 A row is (statement, what it was tried on, stated share, counted share, the safe side).
 """
 
@@ -46,7 +46,7 @@ def both_bands(models, x, **options):
 
 
 def default_coverage(samples, x):
-    """The target is the mean estimate. A value that only some samples make a mass has no such mean."""
+    """The target is the mean estimate. We skip a value that is a mass in only some samples."""
     models = [KDE().fit(sample) for sample in samples]
     as_mass = np.mean([np.isin(x, list(model.masses_)) for model in models], axis=0)
     x = x[(as_mass == 0) | (as_mass > 0.9)]

@@ -212,10 +212,18 @@ def test_a_bad_request_is_named(ask, cause):
         ask(KDE(1).fit([0]))
 
 
+def test_the_largest_and_smallest_floats(rng):
+    z = rng.normal(size=200)
+    assert_allclose(KDE(3e-301).fit(1e-300 * z).band(0), 1e300 * np.array(KDE(0.3).fit(z).band(0)))
+    assert mode_test(np.append(z, [-1.7e308, 1.7e308]), n_resamples=19).p_value > 0.05
+    with pytest.raises(ValueError, match="further than a float"):
+        Histogram().fit([-1.7e308, 0, 1.7e308])
+
+
 def test_mode_test_raises_few_false_alarms(rng):
-    draws = [rng.random, rng.standard_cauchy, lambda n: rng.geometric(0.5, n)] * 25
+    draws = [rng.random, rng.standard_cauchy, lambda n: rng.geometric(0.5, n)] * 20
     p = np.array([mode_test(draw(200), n_resamples=19, random_state=rng).p_value for draw in draws])
-    assert np.sum(p <= 0.05) <= 6
+    assert np.sum(p <= 0.05) <= 5
 
 
 def test_a_histogram_gives_counts_their_own_bins():

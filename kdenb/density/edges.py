@@ -82,7 +82,8 @@ def automatic_width(recording: Recording) -> tuple[float, float | None]:
     if width > MOST_STEPS * step:
         return width, None
     width, origin = in_whole_steps(width, step, place)
-    return width, origin + step * np.floor((low - origin) / step) * (span < MOST_EVEN * width)
+    first = low if span < MOST_EVEN * width else bulk(recording.values, recording.weights)[0]
+    return width, origin + step * np.floor((first - origin) / step)
 
 # %% ../../nbs/src/density/edges.ipynb #185f1dfc
 BIN_RULES = ("auto", "scott", "fd", "sturges", "sqrt")
@@ -135,6 +136,10 @@ def choose_edges(
     if not isinstance(bins, str | Integral):
         return listed_edges(bins, origin)
     low, high = summary.low, summary.high
+    if np.isinf(high - low):
+        raise ValueError(
+            f"x runs from {low:g} to {high:g}, further than a float can measure. Rescale it."
+        )
     if summary.constant:
         half = max(0.5, abs(low) * 1e-6 * (low < high), abs(low) * 1e-9)
         low, high, bins = low - half, high + half, 1 if bins == "auto" else bins

@@ -7,7 +7,7 @@ __all__ = ['LONGEST_BIN', 'points_over_bins', 'BinCounts', 'modes_of_bins', 'cou
            'describe', 'Histogram']
 
 # %% ../../nbs/src/density/histogram.ipynb #bb332f57
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -168,10 +168,9 @@ def describe(state: BinCounts) -> str:
     first, last = (quote(edge, variable) for edge in state.edges[[0, -1]])
     usual = float(np.median(widths))
     how = "each" if np.allclose(widths, usual, atol=0) else "typically"
-    lines = [
-        f"A histogram of {n:,.0f} rows.",
-        f"Bins: {len(widths):,} from {first} to {last}, {how} {quote(usual, variable.differences)} wide.",
-    ]
+    width = quote(usual, variable.differences)
+    lines = [f"A histogram of {n:,.0f} rows."]
+    lines.append(f"Bins: {len(widths):,} from {first} to {last}, {how} {width} wide.")
     if len(state.piles):
         largest = np.sort(np.argsort(-state.pile_counts, kind="stable")[:8])
         listed = [

@@ -6,8 +6,6 @@
 __all__ = []
 
 # %% ../../nbs/src/persist/histogram.ipynb #0fbb176d
-import numpy as np
-
 from ..density.histogram import BinCounts, Histogram
 from .schema import estimator, record
 

@@ -59,7 +59,8 @@ def confidence_band(
         z = simultaneous_z(rice_length(smooth) * has_rows, level, starts=1 + len(curve.values))
         low, high = count_interval(density, c, n, z)
     else:
-        low, high = score_interval(density, c, n, level)
+        unit = np.maximum(c, 1e-300)  # so that the squares cannot overflow
+        low, high = unit * np.array(score_interval(density / unit, c / unit, n, level))
     for way, end, limit in zip((-1, 1), ends, high[: len(ends)].copy()):
         past = (way * points > way * end) & (c != 1 / curve.step)
         high[past] = np.clip(limit, density[past], high[past])

@@ -9,7 +9,6 @@ __all__ = ['STEPS', 'LONGEST_GAP', 'MOST_RANKS', 'count_modes', 'critical_bandwi
 from typing import Any, NamedTuple
 
 import numpy as np
-
 from scipy.signal import find_peaks
 
 from ...core.kernel_sum import share_out
@@ -27,7 +26,7 @@ LONGEST_GAP = 12  # bandwidths
 
 def count_modes(values: Array, weights: Array, h: float) -> int:
     "The number of peaks in the Gaussian KDE of sorted values."
-    gaps = np.minimum(np.diff(values, prepend=values[0]) / h, LONGEST_GAP)
+    gaps = np.minimum(np.diff(values, prepend=values[0]) / LONGEST_GAP, h) / h * LONGEST_GAP
     shares = share_out(STEPS * np.cumsum(gaps), weights)
     u = np.arange(-8 * STEPS, 8 * STEPS + 1) / STEPS
     slope = np.convolve(shares, -u * normal_pdf(u))
@@ -37,7 +36,7 @@ def count_modes(values: Array, weights: Array, h: float) -> int:
 # %% ../../../nbs/src/density/curve/modes.ipynb #ff77d669
 def critical_bandwidth(values: Array, weights: Array, modes: int) -> float:
     "The least bandwidth at which the KDE has no more than `modes` peaks."
-    low, high = float(np.diff(values).min()) / 8, float(values[-1] - values[0])
+    low, high = float(np.diff(values).min()) / 8, float(values[-1] / 2 - values[0] / 2)
     while high > low * 1.0001:
         middle = float(np.sqrt(low) * np.sqrt(high))
         if count_modes(values, weights, middle) > modes:

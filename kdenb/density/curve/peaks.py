@@ -199,7 +199,7 @@ def nearest_mass(curve: FittedCurve, x: Array) -> Array:
 
 # %% ../../../nbs/src/density/curve/peaks.ipynb #ce2d34c9
 def refilled(curve: FittedCurve) -> tuple[KernelMixture, float]:
-    "The smooth part with the holes that the masses left filled in, and its share of the probability."
+    "The smooth part with the masses' holes filled in, and its share of the probability."
     smooth, t = curve.smooth, curve.smooth.to_scale(curve.values)
     at = np.searchsorted(smooth.centres, t)
     beside = np.clip([at - 1, at], 0, len(smooth.centres) - 1)
