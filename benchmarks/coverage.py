@@ -115,6 +115,8 @@ def peaks():
             len(model.fit(draw(1000)).modes()) > 1 for draw in KNOWN.values() for _ in range(8)
         ]
         yield f"`{name}.modes`, a false second mode", "the same 7", 0.05, np.mean(extra), "below"
+    extra = [len(KDE(h).fit(rng.random(2000)).modes()) > 1 for h in (0.004, 0.015) * 50]
+    yield "`KDE.modes`, a false second mode", "uniform, h too small", 0.05, np.mean(extra), "below"
     for number in (6, 7, 10):
         truth = datasets.marron_wand(number)
         count = len(truth.modes())

@@ -1969,6 +1969,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'kdenb/density/curve/fitted.py'),
                                             'kdenb.density.curve.fitted.FittedCurve.logpdf': ( 'src/density/curve/fitted.html#fittedcurve.logpdf',
                                                                                                'kdenb/density/curve/fitted.py'),
+                                            'kdenb.density.curve.fitted.FittedCurve.masses_up_to': ( 'src/density/curve/fitted.html#fittedcurve.masses_up_to',
+                                                                                                     'kdenb/density/curve/fitted.py'),
                                             'kdenb.density.curve.fitted.FittedCurve.moments': ( 'src/density/curve/fitted.html#fittedcurve.moments',
                                                                                                 'kdenb/density/curve/fitted.py'),
                                             'kdenb.density.curve.fitted.FittedCurve.ppf': ( 'src/density/curve/fitted.html#fittedcurve.ppf',

@@ -41,6 +41,10 @@ def test_noise_seldom_makes_a_second_mode(model, rng):
     assert sum(len(model.fit(draw(600)).modes()) > 1 for draw in draws) <= 3
 
 
+def test_a_flat_density_under_a_narrow_kernel_has_one_mode(rng):
+    assert sum(len(KDE(0.003).fit(x).modes()) > 1 for x in rng.random((30, 1000))) <= 3
+
+
 @every_estimator
 @pytest.mark.parametrize("number", [6, 7, 10])
 def test_real_modes_are_found(make, number):

@@ -28,5 +28,7 @@ def comparison(result: Comparison, ax: Axes | None, **options: Any) -> Axes:
         left, right = np.clip(on_axis([start, end], variable), *limits)
         colour = style.class_style(int(shares.argmax()))[0]
         ax.axvspan(left, right, color=colour, alpha=0.15, lw=6 * (start == end), zorder=0)
+    if len(result.regions) and (legend := ax.get_legend()):
+        legend.set_title("shaded where commoner", prop={"size": "small"})
     ax.set_xlim(limits)
     return ax

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.kernels import Kernel
 from ...data.checks import Array
-from .fitted import FittedCurve
 from .contributions import contribution_height, holds_rows
+from .fitted import FittedCurve
 from .kernel_mixture import KernelMixture
 from ..error_formulas import score_interval
 from ..uncertainty import count_interval, simultaneous_z

@@ -42,7 +42,7 @@ class FittedCurve:
         return nearest_equal(x, self.values, self.step) if len(self.values) else x
 
     def curve_logpdf(self, x: Array) -> Array:
-        return self.smooth.logpdf(x) + np.log(self.smooth_share)
+        return self.smooth.logpdf(x) + float(np.log(self.smooth_share))
 
     def logpdf(self, x: Array) -> Array:
         logs = self.curve_logpdf(x)
@@ -53,16 +53,17 @@ class FittedCurve:
         return logs
 
     def cdf(self, x: Array) -> Array:
-        below = np.append(0, np.cumsum(self.shares))[
-            np.searchsorted(self.values, self.snapped(x), "right")
-        ]
-        return np.minimum(below + self.smooth_share * self.smooth.cdf(x), 1)
+        below, passed = np.append(0, np.cumsum(self.shares)), self.masses_up_to(x)
+        area: Array = np.minimum(below[passed] + self.smooth_share * self.smooth.cdf(x), 1)
+        return area
 
     def sf(self, x: Array) -> Array:
-        above = np.append(np.cumsum(self.shares[::-1])[::-1], 0)[
-            np.searchsorted(self.values, self.snapped(x), "right")
-        ]
-        return np.minimum(above + self.smooth_share * self.smooth.sf(x), 1)
+        above, passed = np.append(np.cumsum(self.shares[::-1])[::-1], 0), self.masses_up_to(x)
+        area: Array = np.minimum(above[passed] + self.smooth_share * self.smooth.sf(x), 1)
+        return area
+
+    def masses_up_to(self, x: Array) -> Array:
+        return np.searchsorted(self.values, self.snapped(x), "right")
 
     def ppf(self, q: Array) -> Array:
         return quantiles_with_masses(self, q) if len(self.values) else self.smooth.ppf(q)

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.signal import find_peaks
 
-from ...core.kernel_sum import share_out
 from ...core.kernels import normal_pdf
+from ...core.lattice import share_out
 from ...core.recording import read_recording
 from ...core.summary import exact_summary
 from ...data.checks import Array, Seed, check_count, generator

@@ -134,7 +134,8 @@ def chance_against(
     down, c = heights_around(profile, valley, distance, *np.sort([peak, short_of_rival], axis=0))
     copies = profile.copies(peak)
     z = drop_in_errors(up[:, None], down, (b[:, None] / copies, c / copies), n)
-    chance: Array = chance_of_drop(z, (up * b)[:, None]).min(axis=(0, 1))
+    share = up[:, None] * np.minimum(b[:, None], c)  # the narrower window had more places to be
+    chance: Array = chance_of_drop(z, share).min(axis=(0, 1))
     return chance
 
 # %% ../../../nbs/src/density/curve/peaks.ipynb #eaddddb3

@@ -152,7 +152,8 @@ def shortest_interval(curve: FittedCurve, mass: float) -> Array:
     def shortness(q: Array) -> Array:
         start, end = ends(q) / 2
         with np.errstate(divide="ignore"):
-            return -np.log(np.abs(end - start + turn / 2 * (q + mass > 1)))
+            logs: Array = -np.log(np.abs(end - start + turn / 2 * (q + mass > 1)))
+        return logs
 
     tops = curve.cdf(curve.values)
     q = np.concatenate(
