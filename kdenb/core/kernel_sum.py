@@ -293,15 +293,18 @@ class SplineLattices:
 def sum_every_term(points: Array, values: Array, weights: Array, h: Array) -> Array:
     "Gaussian sums at `points`, (n, p), of each column's own `values` and `weights`, (m, p)."
     width, exponent = np.frexp(h)
-    points, values = (np.ldexp(each, -exponent) for each in (points, values))
+    unit = np.ldexp(1.0, -exponent)
+    points, values = points * unit, values * unit
     factor, result = -0.5 / width**2, np.empty(points.shape)
-    for part in blocks(len(h), len(values) * min(len(points), 8), 2**15):
-        nodes = values[:, part]
+    for part in blocks(len(h), len(values) * min(len(points), 4), 2**15):
+        nodes = np.ascontiguousarray(values[:, part])
         for rows in blocks(len(points), nodes.size, 2**15):
             terms = points[rows, None, part] - nodes
             terms *= terms
             terms *= factor[part]
-            np.exp(np.maximum(terms, -600, out=terms), out=terms)
+            if terms.min() < -600:
+                terms.clip(-600, 0, out=terms)
+            np.exp(terms, out=terms)
             result[rows, part] = np.einsum("nmp,mp->np", terms, weights[:, part])
     return np.asarray(result / (np.sqrt(2 * np.pi) * h))
 
@@ -335,12 +338,11 @@ class KernelSums:
         return SplineLattices(self.samples, self.h.ravel())
 
     @cached_property
-    def rectangles(self) -> list[list[Array]]:
-        "Each class's values and weights, with the columns last."
+    def rectangles(self) -> list[tuple[Array, Array]]:
+        "Each class's values and weights."
         starts, p = self.samples.starts, self.h.shape[1]
         parts = (starts[first : first + p + 1] for first in range(0, self.h.size, p))
-        each = (rectangle(replace(self.samples, starts=part)) for part in parts)
-        return [[np.ascontiguousarray(array.T) for array in pair] for pair in each]
+        return [rectangle(replace(self.samples, starts=part)) for part in parts]
 
     def numbers(self, columns: Array | None) -> Array:
         "The sample of each class and column."

@@ -15,9 +15,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import eval_hermitenorm
 
-from .kernel_sum import share_out
 from .kernels import normal_pdf, reflect, repeat_round
-from .lattice import bin_sorted
+from .lattice import bin_sorted, share_out
 from .spread import median_and_scale, mid_quantiles, ramp
 from ..data.checks import Array
 

@@ -16,6 +16,7 @@ from .spread import Spread
 from kdenb.core.ties import (
     CANCELLATION,
     FLOAT32_NOISE,
+    MASS_SHARE,
     merge_close,
     point_masses,
     rounding_step,
@@ -46,16 +47,18 @@ def noisy_columns(spreads: Spread, ends: Array) -> Array:
     return (narrow & (spreads.n > 0)).any(axis=0).nonzero()[0]
 
 # %% ../../nbs/src/core/recordings.ipynb #77777e98
-MOST_MASSES = 5  # each has a fifth of the column
+MOST_MASSES = round(1 / MASS_SHARE)
 
 
 def find_masses(raw: Array, merged: Array, weights: Array, n: Array) -> Array:
     "The masses and their tolerances, (2, columns, 5), padded with NaN. A column has `n` rows."
+    found = np.full((2, len(raw), MOST_MASSES), np.nan)
+    if merged is raw and (weights.max(axis=1) < 0.99 * MASS_SHARE * n).all():
+        return found
     first = weights > 0
     first[:, 1:] &= merged[:, 1:] != merged[:, :-1]
     two_valued = (first.sum(axis=1) <= 2) & (weights.sum(axis=1) > n * (1 - 1e-9))
     columns, entries = np.nonzero(first & two_valued[:, None] | point_masses(merged, weights, n))
-    found = np.full((2, len(raw), MOST_MASSES), np.nan)
     if len(columns):
         masses = merged[columns, entries]
         own, distances = merged[columns] == masses[:, None], np.abs(raw[columns] - masses[:, None])

@@ -100,11 +100,11 @@ def end_to_end(parts: Sequence[Samples]) -> Samples:
 
 # %% ../../nbs/src/core/samples.ipynb #f3fd9c7f
 def rectangle(samples: Samples) -> tuple[Array, Array]:
-    "The values and weights, each of shape (samples, entries)."
+    "The values and weights, each of shape (entries, samples)."
     if not len(samples.values):
-        return np.zeros((len(samples), 1)), np.zeros((len(samples), 1))
-    index = samples.starts[:-1, None] + np.arange(samples.sizes.max())
-    last = samples.starts[1:, None] - 1
+        return np.zeros((1, len(samples))), np.zeros((1, len(samples)))
+    index = samples.starts[:-1] + np.arange(max(samples.sizes.max(), 1))[:, None]
+    last = samples.starts[1:] - 1
     real, index = index <= last, np.minimum(index, last)
     return samples.values.take(index), samples.weights.take(index) * real
 
@@ -216,10 +216,11 @@ def sample_spreads(samples: Samples, quartiles: Array) -> Spread:
     (lower, median, upper), n = quartiles, samples.totals
     largest = np.abs(samples.landmarks).max(axis=0)
     unit = np.ldexp(0.5, np.frexp(largest)[1])
-    offsets = samples.values / samples.each(unit)
+    offsets = samples.each(unit)
+    np.divide(samples.values, offsets, out=offsets)
     offsets -= samples.each(median / unit)
-    weighted = samples.weights * offsets
-    squares = samples.add_up(weighted * offsets) - samples.add_up(weighted) ** 2 / np.maximum(
+    total = samples.add_up(weighted := samples.weights * offsets)
+    squares = samples.add_up(np.multiply(weighted, offsets, out=weighted)) - total**2 / np.maximum(
         n, 1e-300
     )
     variance = np.maximum(squares, 0) / np.maximum(np.maximum(n - 1, n / 2), 1e-300)

@@ -15,6 +15,7 @@ from .recordings import Ties
 from .samples import Samples
 from .transform import Transform
 from ..data.checks import Array
+from ..data.tables import blocks
 
 # %% ../../nbs/src/core/transforms.ipynb #6bc68e67
 def class_mean(values: Array, sizes: Array) -> Array:
@@ -82,6 +83,12 @@ def on_axis(samples: Samples, axis: Transform, n_columns: int) -> Samples:
     "Each class's sample of every column, on that column's axis."
     if axis.kind == "plain":
         return samples
-    own = axis_of(axis, np.arange(len(samples)) % n_columns)
-    each = Transform(axis.kind, *(samples.each(np.asarray(part)) for part in own[1:]))
-    return replace(samples, values=each.forward(samples.values))
+    moved, columns = np.empty(len(samples.values)), np.arange(len(samples)) % n_columns
+    for part in blocks(len(samples), int(samples.sizes.max()), 2**15):
+        entries, sizes = (
+            slice(samples.starts[part.start], samples.starts[part.stop]),
+            samples.sizes[part],
+        )
+        centre, scale = (np.repeat(each, sizes) for each in axis_of(axis, columns[part])[1:])
+        moved[entries] = Transform(axis.kind, centre, scale).forward(samples.values[entries])
+    return replace(samples, values=moved)

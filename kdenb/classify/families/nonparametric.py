@@ -124,8 +124,7 @@ def binned_rows(
     by_pilot = family.shortcuts and family.smoothing.bandwidth in REFERENCE_RULES
     parts = []
     for chunk in np.array_split(rows, len(rows) // max(batch.table.n_rows // 4, 2**16) + 1):
-        each, weights = [], batch.weights[chunk]
-        repeats = None if (weights == 1).all() else weights
+        each, repeats = [], None if (batch.weights[chunk] == 1).all() else batch.weights[chunk]
         for part in blocks(len(columns), len(chunk), 2**23):
             values, quick = gather(batch, columns[part], chunk, family.smoothing), []
             if by_pilot and repeats is None:
