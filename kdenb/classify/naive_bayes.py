@@ -150,7 +150,9 @@ class NaiveBayes(Classifier):
     - `likelihood`: one for all columns, or a dict by column, with `"auto"` for those left out.
       Each is `"auto"`, `"kde"`, `"histogram"`, `"gaussian"`, `"lognormal"`, `"poisson"`,
       `"bernoulli"`, `"categorical"`, `"multinomial"`, or an object such as `KDE(bounds=(0, None))`.
-      One numeric likelihood for all leaves text columns categorical.
+      One numeric likelihood for all leaves text columns categorical. Beyond the training data,
+      `"auto"` keeps the odds that it had at the edge, and `"kde"` follows the textbook formula.
+      A `KDE` gives each class a plain sum of bumps, unless it has `textbook=False`.
     - `bandwidth`, `kernel`: as for `KDE`, for the `"auto"` and `"kde"` columns.
     - `priors`: None for the class shares, `"uniform"`, a sequence, or a dict by label.
     - `alpha`: the count added to each category, bin or word.
