@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 from sklearn.metrics import log_loss
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from kdenb import KDE, NaiveBayesCV, load
 from kdenb.data.tables import read_table
@@ -185,3 +186,23 @@ def test_the_effect_of_a_cycle_joins_up():
     y = rng.logistic(size=1000) < 2 * np.cos(hour[:, 0] * np.pi / 12)
     found = effects(NaiveBayesCV([KDE(period=24)]).fit(hour, y), [[0.001], [23.999], [48], [12]])
     assert np.ptp(found[:3]) < 0.01 and found[0] - found[3] > 3
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_evidence_is_never_counted_backwards(copies, penguins):
+    table = penguins[0].dropna()
+    X, y = table[["flipper_length_mm", *["body_mass_g"] * copies]].to_numpy(), table.sex.to_numpy()
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    losses = -cross_val_score(NaiveBayesCV(), X, y, cv=folds, scoring="neg_log_loss")
+    assert losses.mean() < 0.43 and losses.max() < 0.53
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_held_out_counts_do_not_give_the_labels_away(n_classes):
+    rng = np.random.default_rng(0)
+    level, log_odds = rng.integers(50, size=4000), rng.normal(size=(50, n_classes))
+    y = (log_odds[level] + rng.gumbel(size=(4000, n_classes))).argmax(axis=1)
+    X = pd.DataFrame({"word": [f"w{i}" for i in level], "amount": level**2})
+    model = NaiveBayesCV().fit(X[:500], y[:500])
+    on_new_rows = log_loss(y[500:], model.predict_proba(X[500:]))
+    assert on_new_rows < 0.92 * np.log(n_classes) and abs(on_new_rows + model.best_score_) < 0.08

@@ -24,9 +24,9 @@ from .families.likelihood import Batch, Choices, Family
 from .model import Model, read_batch, require_rows
 from .plan import Plan, family_of, group_columns
 from .search.basis import make_design
-from .search.candidates import SILVERMAN, Contest, make_contests, screened
+from .search.candidates import SILVERMAN, Comparison, make_comparisons, screened
 from .search.clusters import design_effect
-from .search.contests import Outcome, Search, stacked
+from .search.comparisons import Outcome, Search, stacked
 from .search.copies import find_copies
 from .search.corrections import Evidence, fit_corrections
 from kdenb.classify.search.folds import (
@@ -83,13 +83,15 @@ MOST_NUMBERS, FEATURES_PER_COLUMN = 10**7, 8
 LEAST_SCORED, MOST_SCORED = 300, 50_000
 
 
-def folds_for(training: Training, contests: Sequence[Contest], cv: Any) -> Folds:
-    "Folds that keep copies together, and score as many rows as the contests have room for."
+def folds_for(training: Training, comparisons: Sequence[Comparison], cv: Any) -> Folds:
+    "Folds that keep copies together, and score as many rows as the comparisons have room for."
     batch, seed = training.batch, training.seed
-    columns = [j for contest in contests for j in contest.columns.tolist()]
-    counts = bool(contests) and all(contest.block for contest in contests)
+    columns = [j for comparison in comparisons for j in comparison.columns.tolist()]
+    counts = bool(comparisons) and all(comparison.block for comparison in comparisons)
     folds = make_folds(batch, find_copies(batch, columns, seed, counts), cv, training.splits)
-    width = sum(contest.size for contest in contests) * max(len(batch.classes), FEATURES_PER_COLUMN)
+    width = sum(comparison.size for comparison in comparisons) * max(
+        len(batch.classes), FEATURES_PER_COLUMN
+    )
     most = int(np.clip(MOST_NUMBERS / max(width, 1), LEAST_SCORED, MOST_SCORED))
     folds = sampled(folds, most, seed)
     if training.groups is None:
@@ -125,14 +127,14 @@ def results_table(outcomes: Sequence[Outcome], table: Table) -> dict[str, Any]:
     "One row for each column and candidate."
     by_column: dict[int, list[tuple[Any, ...]]] = {}
     for outcome in outcomes:
-        contest, score, widths = outcome.contest, outcome.scores, outcome.bandwidths
+        comparison, score, widths = outcome.comparison, outcome.scores, outcome.bandwidths
         ranks = 1 + (score[:, None] > score + DRAW).sum(axis=0)
-        for i, j in enumerate(contest.columns[: contest.size].tolist()):
-            name = f"{len(contest.columns)} counts" if contest.block else table.name(j)
+        for i, j in enumerate(comparison.columns[: comparison.size].tolist()):
+            name = f"{len(comparison.columns)} counts" if comparison.block else table.name(j)
             won = outcome.winners[i]
             by_column[j] = [
                 (name, label, kind, widths[c, i], alpha, score[c, i], ranks[c, i], c == won)
-                for c, (label, _, alpha, kind) in enumerate(contest.candidates)
+                for c, (label, _, alpha, kind) in enumerate(comparison.candidates)
             ]
     rows = [row for j in sorted(by_column) for row in by_column[j]]
     fields = {key: [row[i] for row in rows] for i, key in enumerate(RESULT_FIELDS)}
@@ -155,17 +157,19 @@ def weigh(
     search: Search, outcomes: Sequence[Outcome], folds: Folds, plain: Model
 ) -> tuple[Weighting, Array]:
     "The weights and corrections of a `plain` model, and the held-out logits."
-    alone = [outcome for outcome in outcomes if not outcome.contest.block]
+    alone = [outcome for outcome in outcomes if not outcome.comparison.block]
     periods = {j: winner.cycle for each in alone for j, winner in each.chosen()}
-    columns = [j for each in outcomes for j in each.contest.columns[: each.contest.size].tolist()]
-    held_out = stacked(outcomes, "evidence").transpose(2, 0, 1)
-    sizes = effect_sizes(held_out, folds.weights, folds.truth.sum(axis=1) / folds.truth.sum())
+    columns = [
+        j for each in outcomes for j in each.comparison.columns[: each.comparison.size].tolist()
+    ]
+    held_out, shares = stacked(outcomes, "evidence"), folds.truth.sum(axis=1) / folds.truth.sum()
+    sizes = effect_sizes(held_out.transpose(2, 0, 1), folds.weights, shares)
     design = make_design(folds, periods, dict(zip(columns, sizes**2)))
 
     weights, offsets, logits = choose_weights(search, outcomes, folds, design.present)
     weighting = make_weighting(outcomes, weights, folds)
     model = WeightedModel(plain.tallies, plain.plan, plain.prior, plain.parts, weighting=weighting)
-    curves = evidence_curves(model, design)
+    curves = evidence_curves(model, design, dict(zip(columns, held_out)))
     evidence = Evidence(logits, offsets, dict(zip(columns, weights * sizes)), curves)
     found = fit_corrections(design, evidence, folds, search.bar.update)
     return finished(model, found, folds.scored), found.logits
@@ -218,9 +222,9 @@ def select(
     "The fitted state, and the folds and held-out logits that it was chosen by."
     batch, scoring = training.batch, settings.scoring
     priors = priors_on_offer(settings.priors, batch)
-    contests = make_contests(settings.candidates, batch)
-    folds = folds_for(training, contests, settings.cv)
-    search = Search(contests, priors[-1 if scoring == "balanced_accuracy" else 0], scoring, bar)
+    comparisons = make_comparisons(settings.candidates, batch)
+    folds = folds_for(training, comparisons, settings.cv)
+    search = Search(comparisons, priors[-1 if scoring == "balanced_accuracy" else 0], scoring, bar)
     outcomes = search.run(folds)
     plan, alphas = winning_plan(outcomes, batch.table)
     results = results_table(outcomes, batch.table)

@@ -58,9 +58,10 @@ FEWEST_REPEATS = 3
 
 def commonest(counts: Array, least: float) -> Array:
     "The positions of the largest counts that reach `least`. Equal counts go in or out together."
-    counts = counts.round(6)
-    cut = np.sort(counts)[-MOST_VALUES - 1] if len(counts) > MOST_VALUES else 0
-    return np.flatnonzero((counts > cut) & (counts >= least))
+    found = np.flatnonzero((counts := counts.round(6)) >= least)
+    if len(found) <= MOST_VALUES:
+        return found
+    return np.flatnonzero(counts > np.sort(counts[found])[-MOST_VALUES - 1])
 
 
 def knot_ranks(column: Ranked, counts: Array, n_knots: int) -> Array:
@@ -70,7 +71,9 @@ def knot_ranks(column: Ranked, counts: Array, n_knots: int) -> Array:
         return every
     quantiles = value_at_share(every, column.shares, (np.arange(n_knots) + 0.5 + 1e-6) / n_knots)
     repeated = commonest(counts, FEWEST_REPEATS)[:, None] + [-1, 0, 1]
-    return np.unique(np.r_[0, quantiles, repeated.ravel(), every[-1]].clip(0, every[-1]))
+    return np.unique(
+        np.concatenate([every[[0, -1]], quantiles, repeated.ravel()]).clip(0, every[-1])
+    )
 
 # %% ../../../nbs/src/classify/search/basis.ipynb #36a70c59
 TAIL_SHARE = 0.002

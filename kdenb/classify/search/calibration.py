@@ -187,6 +187,6 @@ def centre_terms(terms: Array, weights: Array) -> tuple[Array, Array]:
 
 # %% ../../../nbs/12_selection.ipynb #6a330dea
 def coefficient_covariance(basis: Array, information: Array) -> Array:
-    "The covariance of the coefficients of a scaled `basis`, given each row's `information`."
-    weighted = basis * np.sqrt(information, dtype=basis.dtype)
-    return np.linalg.inv(np.eye(len(basis)) + weighted @ weighted.T)
+    "The covariance of the coefficients of a scaled `basis`, for each class's row of `information`."
+    weighted = basis * np.sqrt(information[:, None], dtype=basis.dtype)
+    return np.linalg.inv(np.eye(len(basis)) + weighted @ weighted.transpose(0, 2, 1))

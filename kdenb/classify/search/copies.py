@@ -62,11 +62,13 @@ FEWEST_COPIES = 1.5
 def is_copied(column: Ranked, repeats: Array) -> bool:
     "Whether the ties in a numeric column, whose rows have these `repeats`, are copies."
     counts = np.bincount(column.ranks + 1, repeats)[1:]
+    if len(counts) < 2:
+        return False
     recording = read_recording(exact_summary(column.values, counts))
     return recording.copies > max(FEWEST_COPIES, recording.tied / 2)
 
 # %% ../../../nbs/src/classify/search/copies.ipynb #75ac3d14
-KEY_ROUNDS = 3
+KEY_ROUNDS = 2
 
 
 def by_their_rows(levels: Array, keys: Array) -> Array:
@@ -96,23 +98,31 @@ def equal_rows(cells: Array, codes: Array) -> tuple[Array, Array]:
 
 def compare_cells(
     batch: Batch, columns: Sequence[int], repeats: Array, seed: int
-) -> tuple[Array, Array, Array, bool]:
-    "The equal rows, a key for each set of them, and whether they are copies."
-    table, every = batch.table, {j: ranked(batch.table.column(j), batch.weights) for j in columns}
-    varied = {j: column.ranks for j, column in every.items() if np.ptp(column.ranks)}
-    first, of_row = equal_rows(fingerprints(list(varied.values()), table.n_rows), batch.codes)
+) -> tuple[Array, Array, Array, Array, bool]:
+    "The fingerprints, the equal rows, a key for each set of them, and whether they are copies."
+    table, weights = batch.table, batch.weights
+    every = ((j, ranked(table.column(j), weights).ranks) for j in columns)
+    varied = {j: ranks for j, ranks in every if np.ptp(ranks)}
+    cells = fingerprints(list(varied.values()), table.n_rows)
+    first, of_row = equal_rows(cells, batch.codes)
     measured = [j for j in varied if table.kinds[j] in MEASURES]
     numbers = [varied[j][first] for j in measured]
     levels = [ranks[first] for j, ranks in varied.items() if table.kinds[j] not in MEASURES]
     keys = shuffle_keys(numbers, [*levels, batch.codes[first]], hashed(np.full(len(first), seed)))
     matches = lucky_matches((np.bincount(ranks + 1) for ranks in numbers + levels), len(first))
-    copied = (is_copied(every[j], repeats) for j in measured if len(every[j].values) > 1)
-    return first, of_row, keys, matches < UNLIKELY or (repeats.sum() > len(first) and any(copied))
+    copied = (is_copied(ranked(table.column(j), weights), repeats) for j in measured)
+    return (
+        cells,
+        first,
+        of_row,
+        keys,
+        matches < UNLIKELY or (repeats.sum() > len(first) and any(copied)),
+    )
 
 # %% ../../../nbs/src/classify/search/copies.ipynb #273d6c2b
 def compare_counts(
     batch: Batch, columns: Sequence[int], seed: int
-) -> tuple[Array, Array, Array, bool]:
+) -> tuple[Array, Array, Array, Array, bool]:
     "`compare_cells` for a table of counts."
     matrix = sparse.csr_array(batch.table.numbers(np.sort(columns)))
     cells = row_sums(matrix, hashed_cells(matrix))
@@ -120,14 +130,16 @@ def compare_counts(
     keys = shuffle_keys([], [batch.codes[first]], hashed(cells[first], seed))
     shares = (matrix[first] != 0).sum(axis=0) / len(first)
     matches = len(first) * np.prod(shares**2 + (1 - shares) ** 2)
-    return first, of_row, keys, bool(matches < UNLIKELY)
+    return cells, first, of_row, keys, bool(matches < UNLIKELY)
 
 # %% ../../../nbs/src/classify/search/copies.ipynb #2b9c0648
-def count_observations(repeats: Array, codes: Array) -> Array:
+def count_observations(repeats: Array, codes: Array, cells: Array) -> Array:
     "How many separate observations lie behind each distinct row of a table that has copies."
     least = np.full(codes.max() + 1, np.inf)
     np.minimum.at(least, codes, repeats)
     sizes = np.round(repeats / least[codes])
+    if len(np.unique(cells)) < (1 - UNLIKELY) * len(cells):
+        return sizes
     common = (sizes > min(UNLIKELY * sizes.sum(), np.sqrt(sizes.sum()))) | (
         np.bincount(codes)[codes] == 1
     )
@@ -151,11 +163,11 @@ def find_copies(
     "The distinct rows of a batch, judged by their labels and some `columns`."
     repeats = batch.weights if np.all(batch.weights % 1 == 0) else np.ones(len(batch.weights))
     if counts or batch.table.is_sparse:
-        first, of_row, keys, copies = compare_counts(batch, columns, seed)
+        cells, first, of_row, keys, copies = compare_counts(batch, columns, seed)
     else:
-        first, of_row, keys, copies = compare_cells(batch, columns, repeats, seed)
+        cells, first, of_row, keys, copies = compare_cells(batch, columns, repeats, seed)
     repeats, codes = np.bincount(of_row, repeats), batch.codes[first]
-    observations = count_observations(repeats, codes) if copies else repeats
+    observations = count_observations(repeats, codes, cells[first]) if copies else repeats
     order = np.lexsort((keys, by_their_rows(codes, keys)))
     weights = np.bincount(of_row, batch.weights)
     return DistinctRows(first[order], weights[order], observations[order], order.argsort()[of_row])

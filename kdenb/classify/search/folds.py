@@ -4,21 +4,19 @@
 
 # %% auto #0
 __all__ = ['N_FOLDS', 'Splits', 'RARE_SHARE', 'GROUP_FOLDS', 'deal', 'numbered_splits', 'effective', 'Folds', 'subsample',
-           'sampled', 'dealt_folds', 'read_groups', 'read_splits', 'restricted', 'split_folds', 'make_folds',
-           'is_partition', 'training_tallies']
+           'sampled', 'dealt_folds', 'read_groups', 'read_splits', 'restricted', 'split_folds', 'make_folds']
 
 # %% ../../../nbs/src/classify/search/folds.ipynb #eb6bd159
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import accumulate
+from functools import cached_property
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 
-from ..families.likelihood import Batch, Family
+from ..families.likelihood import Batch
 from .copies import DistinctRows
 from ...data.checks import Array, check_count
 from ...data.columns import read_column
@@ -202,28 +200,3 @@ def make_folds(batch: Batch, distinct: DistinctRows, cv: Any, splits: Splits) ->
     dealt = dealt_folds(batch, distinct, cv)
     folds = dealt.among(np.arange(len(dealt.rows)), split=True)
     return replace(folds, numbers=folds.numbers % N_FOLDS)
-
-# %% ../../../nbs/src/classify/search/folds.ipynb #990149a7
-def is_partition(splits: Splits, n: int) -> bool:
-    "Whether each of `n` rows is tested once, and trained on in every other split."
-    tested = np.bincount(np.concatenate([test for _, test in splits]), minlength=n)
-    return bool(np.all(tested == 1)) and all(
-        len(np.union1d(a, b)) == len(a) + len(b) == n for a, b in splits
-    )
-
-
-def training_tallies(
-    family: Family, batch: Batch, columns: Array, splits: Splits
-) -> Iterator[list[Any]]:
-    "The family's tallies of each training set."
-    if len(splits) < 2 or not is_partition(splits, len(batch.codes)):
-        yield from (family.tally(batch.take(train), columns) for train, _ in splits)
-        return
-
-    def add(first: list[Any], second: list[Any]) -> list[Any]:
-        return [family.add(a, b) for a, b in zip(first, second)]
-
-    parts = [family.tally(batch.take(test), columns) for _, test in splits]
-    before, after = list(accumulate(parts[:-1], add)), list(accumulate(parts[:0:-1], add))[::-1]
-    for f in range(len(parts)):
-        yield reduce(add, before[max(f - 1, 0) : f] + after[f : f + 1])

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .calibration import fit_weights
-from .contests import Outcome, Search, stacked
+from .comparisons import Outcome, Search, stacked
 from .folds import Folds
 from .scoring import DRAW, row_losses, support, z_score
 from .weights import TEMPERATURE_PENALTY, Weights, free_weights

@@ -74,10 +74,10 @@ FREE_CONSTANT = 3.0  # a standard deviation, in log-odds
 
 def extra_functions(
     basis: Basis, room: float, fitted: Array, evidence: Array, slopes: Array, information: Array
-) -> Array:
-    "What the rows ask for beyond the `basis`, whose coefficients have the deviation `room`."
+) -> tuple[Array, float]:
+    "What the rows ask for beyond a `basis` with this `room`, and the room for the `evidence`."
     if not basis.can_step and not basis.gaps.any():
-        return basis.table[:0]
+        return basis.table[:0], 0.0
     known = np.vstack([room * basis.table, evidence, np.full(basis.table.shape[1], FREE_CONSTANT)])
     information = knot_sums(basis, information)
     left = Residuals(knot_sums(basis, slopes) + information * fitted, information, known)
@@ -90,5 +90,5 @@ def extra_functions(
         left, largest = left.adding(step), max(largest, np.ptp(step))
     if basis.can_step and len(repeated := commonest(basis.counts, FEWEST_REPEATS)):
         left = left.adding(value_functions(left, repeated))
-    found = np.vstack([left.so_far[len(known) :], min(largest, 1) * evidence])
-    return found[found.any(axis=1)]
+    found = left.so_far[len(known) :]
+    return found[found.any(axis=1)], min(largest, 1.0)

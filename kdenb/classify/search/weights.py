@@ -8,7 +8,7 @@ __all__ = ['TEMPERATURE_PENALTY', 'WEIGHT_SPREAD', 'LEAST_SPREAD', 'MOST_TERMS',
            'evidence_curves', 'finished']
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #0ab7afb6
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -19,8 +19,14 @@ from ..families.likelihood import Batch
 from ..model import Model
 from .basis import Design, read_at
 from .calibration import centre_terms, credibility, fit_weights
-from .contests import MOST_BEHIND_IN_BLOCK, Outcome, centred, limited, stacked
-from .corrections import MOST_MIXED, Correction, Corrections
+from kdenb.classify.search.comparisons import (
+    MOST_BEHIND_IN_BLOCK,
+    Outcome,
+    centred,
+    limited,
+    stacked,
+)
+from .corrections import MOST_MIXED, Correction, Corrections, Curves
 from .folds import Folds
 from ...data.checks import Array
 from ...data.columns import Column
@@ -96,15 +102,15 @@ def make_weighting(outcomes: Sequence[Outcome], weights: Array, folds: Folds) ->
     table, truth = folds.scored.table, folds.truth
     kept = plain_weighting(np.zeros(table.n_columns), len(truth))
     weights = weights * stacked(outcomes, "evidence").any(axis=(1, 2))
-    starts = np.cumsum([outcome.contest.size for outcome in outcomes])[:-1]
+    starts = np.cumsum([outcome.comparison.size for outcome in outcomes])[:-1]
     for outcome, part in zip(outcomes, np.split(weights, starts)):
-        columns = outcome.contest.columns
+        columns = outcome.comparison.columns
         kept.weights[columns], kept.least[columns] = part, outcome.least
-        kept.in_block[columns] = outcome.contest.block
+        kept.in_block[columns] = outcome.comparison.block
         on_a_line = [
             j for j, won in outcome.chosen() if won.family != CATEGORICAL and not won.cycle
         ]
-        if on_a_line and not outcome.contest.block:
+        if on_a_line and not outcome.comparison.block:
             x = table.numbers(np.array(on_a_line))
             kept.ends[:, on_a_line] = np.fmin.reduce(x), np.fmax.reduce(x)
     kept.ends[:, ~(kept.ends[0] < kept.ends[1])] = [[-np.inf], [np.inf]]
@@ -194,17 +200,16 @@ class WeightedModel(Model):
         return super().details() | {"weight": self.weighting.weights.tolist()}
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #6571de98
-def evidence_curves(model: WeightedModel, design: Design) -> dict[int, Array]:
-    "For each column that can step, its evidence at its knots: (curves, knots + 1)."
+def evidence_curves(model: WeightedModel, design: Design, held_out: Mapping[int, Array]) -> Curves:
+    "For each column that can step: its weighted evidence at its knots, and for `held_out` rows."
     places = {j: basis.knots.places for j, basis in design.bases.items() if basis.can_step}
     if not places or len(model.prior) > MOST_MIXED:
         return {}
     x = np.full((max(map(len, places.values())) + 1, len(model.owners)), np.nan)
     for j, each in places.items():
         x[: len(each), j] = each
-    terms = model.terms(Table(len(x), None, x))
-    terms = np.diff(terms) if len(model.prior) == 2 else terms
-    return {j: terms[: len(each) + 1, j].T for j, each in places.items()}
+    terms, weights = model.terms(Table(len(x), None, x)), model.weighting.weights
+    return {j: (terms[: len(x) + 1, j].T, weights[j] * held_out[j]) for j, x in places.items()}
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #d09f0a2b
 MOST_TERMS = 2 * 10**7
