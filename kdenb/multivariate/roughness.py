@@ -100,9 +100,11 @@ def wrapped_transform(z: Array, weights: Array, size: int, nodes: int) -> Array:
     "The Fourier transform of whitened rows, each spread over some `nodes` of a lattice that wraps."
     table = np.zeros((size + 3,) * z.shape[1])
     for part in blocks(len(z), 4):
-        places = np.clip(z[part] / STEP, -(2.0**40), 2.0**40)  # further out, no fraction is left
-        places -= size * np.floor(places / size)
-        spread_on_nodes(table, np.minimum(places, size - 1e-9), weights[part], nodes)
+        places = z[part] / STEP + size // 2
+        if not 0 <= places.min() <= places.max() < size:
+            places = np.clip(places, -(2.0**40), 2.0**40)  # further out, no fraction is left
+            places = np.minimum(places - size * np.floor(places / size), size - 1e-9)
+        spread_on_nodes(table, places, weights[part], nodes)
     for _ in table.shape:
         table[:3] += table[size:]
         table = np.moveaxis(table[:size], 0, -1)
