@@ -1,11 +1,14 @@
-"""MultivariateKDE against the best fixed kernel, GetDist and SciPy."""
+"""MultivariateKDE against the best fixed kernel, GetDist and SciPy; and how steady it is."""
 
 import logging
+import warnings
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import getdist
 import numpy as np
+import pandas as pd
 from measure import (
     compare,
     megabytes,
@@ -190,6 +193,44 @@ def accuracy():
         print_row(", ".join(OTHER_SHAPES), f"{n:,}", f"{scott:.2f}", f"{auto:.2f}", "", *flexible)
 
 
+def largest_move(X, rng):
+    """The most that a width moves when one of 24 rows is dropped or nudged, or last bits change."""
+    widths, changed = (
+        MultivariateKDE().fit(X).bandwidth_,
+        [X * (1 + rng.integers(-1, 2, X.shape) / 2**52)],
+    )
+    for turn, i in enumerate(rng.choice(len(X), 24, replace=False)):
+        nudged = X + 0.01 * X.std(axis=0) * (np.arange(len(X)) == i)[:, None]
+        changed.append(nudged if turn % 3 == 0 else np.delete(X, i, axis=0))
+    return max(abs(MultivariateKDE().fit(rows).bandwidth_ / widths - 1).max() for rows in changed)
+
+
+def real_sets(tables, rng):
+    """From each table, two or three numeric columns in turn; and two sets that are hard to hold."""
+    known = {"phoneme": ["V1", "V2", "V3"], "yeast": ["vac", "nuc"]}
+    for turn, path in enumerate(sorted(Path(tables).glob("*.csv"))):
+        frame = pd.read_csv(path, keep_default_na=False, na_values=[""]).drop(columns="class")
+        frame = frame.select_dtypes("number")
+        names = frame.columns[(frame.nunique() > 1) & (frame.isna().mean() < 0.5)]
+        if len(names) >= (d := 2 + turn % 2):
+            chosen = known.get(path.stem) or list(rng.choice(names, d, replace=False))
+            rows = rng.permutation(frame[chosen].dropna().to_numpy(float))[:6000]
+            yield f"{path.stem}: {', '.join(chosen)}", rows
+
+
+def steadiness(tables):
+    headings = "Columns", "Sets", "Median move", "Largest move", "In", "Target"
+    start_table("One row's effect on the widths, at its worst over 24 rows", *headings)
+    rng, moves = np.random.default_rng(0), {2: {}, 3: {}}
+    with warnings.catch_warnings(action="ignore"):
+        for name, X in real_sets(tables, rng):
+            moves[X.shape[1]][name] = largest_move(X, rng)
+    for d, found in moves.items():
+        worst, median = max(found, key=found.get), np.median(list(found.values()))
+        target = "< 15%" + ", **missed**" * bool(found[worst] >= 0.15)
+        print_row(d, len(found), f"{median:.1%}", f"{found[worst]:.1%}", worst, target)
+
+
 def fit_and_grid(X):
     return MultivariateKDE().fit(X).grid(256)
 
@@ -203,7 +244,7 @@ def speed():
     rng = np.random.default_rng(0)
     normal = rng.normal(size=(10**6, 2)) @ [[1, 0.6], [0, 0.8]]
     a, b = seconds(partial(fit_and_grid, normal), partial(by_getdist, normal))
-    compare("`MultivariateKDE().fit(X).grid(256)`, 10⁶ × 2", a, "GetDist", b, 1)
+    compare("`MultivariateKDE().fit(X).grid(256)`, 10⁶ × 2", a, "GetDist", b, 0.7)
 
     for d, most in [(2, 1 / 50), (5, 1), (10, 1)]:
         X, points = rng.normal(size=(10**5, d)), 1.5 * rng.normal(size=(10**4, d))
@@ -222,8 +263,10 @@ def speed():
         compare("Its memory", peak_bytes(partial(work, cauchy)), "the limit", 1e9, 1, megabytes)
 
 
-def main(_):
+def main(tables):
     getdist.chains.print_load_details = False
     logging.disable(logging.WARNING)  # GetDist remarks on every small sample
     accuracy()
     speed()
+    if tables:
+        steadiness(tables)
