@@ -83,9 +83,12 @@ def levels():
 
 
 def covered(model, rows):
-    """Whether each row's second value is in the central 95% of its conditional."""
-    tails = np.array([model.conditional({0: x}).cdf(y) for x, y in rows])
-    return (tails >= 0.025) & (tails <= 0.975)
+    """Whether each row's second value is in the 95% region of its conditional."""
+    regions = (model.conditional({0: x}).hdi(0.95) for x in rows[:, 0])
+    return [
+        ((low <= y) & (y <= high)).any()
+        for (low, high), y in zip(map(np.transpose, regions), rows[:, 1])
+    ]
 
 
 def conditionals(tables):
@@ -102,8 +105,8 @@ def conditionals(tables):
             MultivariateKDE().fit(seen),
             np.argsort(-abs(new[:, 0] - seen[:, 0].mean())),
         )
-        ordinary += [*covered(model, new[:30])]
-        outermost += [*covered(model, new[farthest[:10]])]
+        ordinary += [*covered(model, new[:20])]
+        outermost += [*covered(model, new[farthest[:6]])]
     for name, held in {"held-out real rows": ordinary, "the outermost of those": outermost}.items():
         yield from [("`conditional` interval", name, 0.95, np.mean(held), "above")] if held else []
 

@@ -16,7 +16,16 @@ from ..data.checks import Array, effective_weights, listing
 from ..data.times import quote
 from .bandwidth_selection import FLAT, covariance_of
 from .formulas import log_peak, sliced
-from .frame import WILD, Ends, ends_of, frame_of, log_terms, whitened
+from kdenb.multivariate.frame import (
+    WILD,
+    Ends,
+    domain_of,
+    ends_of,
+    frame_of,
+    leaks_of,
+    log_terms,
+    whitened,
+)
 from .mixture import KernelLayer
 from .samples import is_tame, middle_of
 from .state import MultivariateState, marginal_state
@@ -37,7 +46,7 @@ def conditioned(
         logs.append(terms[0] + log_peak(frame.root))
         centres, covariance = sliced(turned.centres, np.linalg.cholesky(turned.covariance), values)
         frame = frame_of(centres[0], covariance, ends_of(ends, rest))
-        moved.append((frame.fold(centres, np.ones((len(centres), len(ends)))), covariance))
+        moved.append((frame.fold(centres, np.zeros((len(centres), len(ends)))), covariance))
     highest = max(log.max() for log in logs)
     return [
         KernelLayer(centres[kept], np.exp(log[kept] - highest), covariance)
@@ -100,6 +109,12 @@ def conditional_state(state: MultivariateState, given: Array, values: Array) -> 
         )
     factor = widening_for(state, given, values) if state.rule == "auto" else 1.0
     wider = [replace(b, covariance=b.covariance * factor**2) for b in (state.fixed, *state.layers)]
+    leaks = {
+        j: np.minimum(np.multiply(leaks_of(d), factor**2), 0.999) for j, d in state.ends.items()
+    }
+    state = replace(
+        state, ends={j: domain_of(*d.inside, leaks[j].tolist()) for j, d in state.ends.items()}
+    )
     (fixed,) = conditioned(wider[:1], state.ends, given, values)
     layers = conditioned(wider[1:], state.ends, given, values) if state.layers else []
     fixed = replace(fixed, weights=effective_weights(fixed.weights))

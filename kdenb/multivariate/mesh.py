@@ -59,10 +59,10 @@ def nodes_along(low: Array, high: Array, weights: Array, finest: float) -> tuple
     return np.concatenate(runs), np.concatenate(borders)
 
 # %% ../../nbs/src/multivariate/mesh.ipynb #e7c348d9
-def snapped(x: Array, domain: Domain) -> Array:
+def snapped(x: Array, domain: Domain, width: float) -> Array:
     "Nodes that increase along the last axis, moved so that a pair straddles each end closely."
     for end, leak, sign in zip(domain.inside, leaks_of(domain), (-1, 1)):
-        outwards, past = x[..., ::sign], np.nextafter(end, sign * np.inf)
+        outwards, past = x[..., ::sign], np.nextafter(end + sign * 1e-6 * width, sign * np.inf)
         beyond = sign * (outwards - end) > 0
         crossing = beyond[..., 1:] & ~beyond[..., :-1]
         outwards[..., :-1][crossing], outwards[..., 1:][crossing] = end, past
@@ -97,10 +97,12 @@ def mesh_of(mixture: Mixture, fixed: LayerSum, mass: float) -> Mesh:
     (origin, other), ((width, _), (tilt, across)) = (
         part[[first, 1 - first]] for part in (frame.origin, frame.root)
     )
-    a = snapped(origin + width * u, frame.ends.get(first, Domain()))
+    a = snapped(origin + width * u, frame.ends.get(first, Domain()), width)
     b = other + tilt * (a[:, None] - origin) / width + across * v
-    b = snapped(b, frame.ends.get(1 - first, Domain()))
+    b = snapped(b, frame.ends.get(1 - first, Domain()), across)
     points = np.stack(np.broadcast_arrays(*((b, a[:, None]) if first else (a[:, None], b))))
     density = mixture.pdf_to_draw(points.reshape(2, -1).T).reshape(b.shape)
     density[u_borders] = density[:, v_borders] = 0
+    for j, domain in frame.ends.items():
+        points[j] = points[j].clip(domain.low, domain.high)
     return Mesh(points[0], points[1], density, np.gradient(a)[:, None] * np.gradient(b, axis=1))

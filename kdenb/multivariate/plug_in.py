@@ -67,7 +67,7 @@ def improved(
     return at_least(stretched(root, axes, g * factors), steps / 2)
 
 # %% ../../nbs/src/multivariate/plug_in.ipynb #35dbb391
-SETTLED, SMOOTHEST, LONGEST, COLLAPSED, MOST_STEPS = 0.004, 1.1, 1.6, 1e-6, 60
+SETTLED, SMOOTHEST, LONGEST, COLLAPSED, MOST_STEPS = 0.01, 1.1, 1.6, 1e-6, 50
 
 
 def capped(root: Array, start: Array) -> Array:
@@ -88,9 +88,11 @@ def settle(
     root, pairs = start, measure(start)
     for _ in range(MOST_STEPS):
         pairs = pairs if pairs.resolves(root) else measure(root)
-        before, root = root, improved(pairs, root, n, steps, diagonal)
-        root = at_least(capped(root, start), steps / 2)
-        if np.abs(np.log(relative_widths(before, root)[1])).max() < SETTLED:
+        better = at_least(capped(improved(pairs, root, n, steps, diagonal), start), steps / 2)
+        axes, factors = relative_widths(root, better)
+        moves = np.log(factors) - np.log(factors).clip(-SETTLED, SETTLED)
+        root = stretched(root, axes, np.exp(moves))
+        if np.abs(moves).max() < SETTLED / 10:
             break
     return root
 

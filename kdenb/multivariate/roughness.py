@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['APART', 'Weighted', 'FINEST', 'STEP', 'MOST_NODES', 'HIGHEST', 'MANY', 'own_roughness', 'RowPairs', 'Spectrum',
-           'wrapped_transform', 'spectrum']
+           'lattice_shape', 'wrapped_transform', 'spectrum']
 
 # %% ../../nbs/src/multivariate/roughness.ipynb #56cad6aa
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from scipy import fft
 from scipy.spatial.distance import cdist
 from scipy.special import binom
 
+from ..core.summary import pilot_rows
 from ..data.checks import Array
 from ..data.tables import blocks
 from .frame import MIRRORED, WILD, box_of, whitened
@@ -93,19 +94,29 @@ class Spectrum:
         return bool(widths.min() >= FINEST and widths.max() <= 1 / FINEST)
 
 # %% ../../nbs/src/multivariate/roughness.ipynb #19ab2cdd
-STEP, MOST_NODES = 0.45, {1: 4096, 2: 384, 3: 64}
+STEP, MOST_NODES = 0.45, {1: 2**12, 2: 2**17, 3: 2**19}
 
 
-def wrapped_transform(z: Array, weights: Array, size: int, nodes: int) -> Array:
+def lattice_shape(z: Array) -> list[int]:
+    "The number of nodes on each axis, for these whitened rows."
+    sizes, most = (np.ptp(box_of(z), axis=0) + 2 * MIRRORED) / STEP, MOST_NODES[z.shape[1]]
+    if np.log(sizes).sum() > np.log(most):
+        bulk = np.ptp(np.quantile(z[pilot_rows(len(z))], [0.02, 0.98], axis=0), axis=0)
+        sizes = np.minimum(bulk + MIRRORED, 10 * MIRRORED) / STEP
+        sizes *= (most / sizes.prod()) ** (1 / len(sizes))
+    return [fft.next_fast_len(int(size), real=True) for size in sizes]
+
+# %% ../../nbs/src/multivariate/roughness.ipynb #221fac82
+def wrapped_transform(z: Array, weights: Array, shape: list[int], nodes: int) -> Array:
     "The Fourier transform of whitened rows, each spread over some `nodes` of a lattice that wraps."
-    table = np.zeros((size + 3,) * z.shape[1])
+    table, sizes = np.zeros(np.add(shape, 3)), np.array(shape, float)
     for part in blocks(len(z), 4):
-        places = z[part] / STEP + size // 2
-        if not 0 <= places.min() <= places.max() < size:
+        places = z[part] / STEP + sizes // 2
+        if places.min() < 0 or (box_of(places)[1] >= sizes).any():
             places = np.clip(places, -(2.0**40), 2.0**40)  # further out, no fraction is left
-            places = np.minimum(places - size * np.floor(places / size), size - 1e-9)
+            places = np.minimum(places - sizes * np.floor(places / sizes), sizes - 1e-9)
         spread_on_nodes(table, places, weights[part], nodes)
-    for _ in table.shape:
+    for size in shape:
         table[:3] += table[size:]
         table = np.moveaxis(table[:size], 0, -1)
     return fft.rfftn(table)
@@ -119,13 +130,12 @@ def spectrum(
 ) -> Spectrum:
     "The spectrum of up to three columns, for bandwidths near `root`."
     z, d = whitened(rows[0], origin, root), len(root)
-    span = (np.ptp(box_of(z), axis=0).max() + 2 * MIRRORED) / STEP
-    size = fft.next_fast_len(int(min(span, MOST_NODES[d])), real=True)
+    shape = lattice_shape(z)
     nodes = 4 if d < 3 and len(z) < MANY else 2 if rounded or len(z) < 8 * MANY else 1
-    own = others = wrapped_transform(z, rows[1], size, nodes)
+    own = others = wrapped_transform(z, rows[1], shape, nodes)
     if len(partners[0]) > len(z):
-        others = wrapped_transform(whitened(partners[0], origin, root), partners[1], size, nodes)
-    axes = np.ix_(*[fft.fftfreq(size)] * (d - 1), fft.rfftfreq(size))
+        others = wrapped_transform(whitened(partners[0], origin, root), partners[1], shape, nodes)
+    axes = np.ix_(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]))
     low = np.nonzero(sum(axis**2 for axis in axes) < (HIGHEST / (2 * np.pi)) ** 2)
     cycles, power = (
         np.array([x.take(at) for x, at in zip(axes, low)]),
@@ -133,5 +143,5 @@ def spectrum(
     )
     blur = prod(np.sinc(x).take(at) for x, at in zip(axes, low)) ** (2 * nodes)
     twice = np.where(cycles[-1] > 0, 2, 1)  # the real transform holds half of the frequencies
-    cell = (np.sqrt(2 * np.pi) / (size * STEP)) ** d
+    cell = (np.sqrt(2 * np.pi) / STEP) ** d / prod(shape)
     return Spectrum(root, 2 * np.pi / STEP * cycles, power.real * twice * cell / blur)

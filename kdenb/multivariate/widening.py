@@ -4,16 +4,18 @@
 
 # %% auto #0
 __all__ = ['NEAREST', 'FEW_COLUMNS', 'OUTER', 'ENOUGH', 'FEWEST', 'WIDEST', 'MOST_PROBED', 'STRAYS', 'FEWEST_STRAYS',
-           'MOST_SEARCHED', 'MOST_SUMMED', 'no_thinner_than', 'log_neighbours', 'for_whole_contours', 'probes_among',
-           'likeliest', 'widened']
+           'CANDIDATES', 'INDIFFERENT', 'MOST_SEARCHED', 'MOST_SUMMED', 'no_thinner_than', 'log_neighbours',
+           'for_whole_contours', 'probes_among', 'likeliest', 'widened']
 
 # %% ../../nbs/src/multivariate/widening.ipynb #0c501d7a
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
+from scipy.interpolate import PchipInterpolator
+from scipy.optimize import brentq
 from scipy.spatial import KDTree
+from scipy.special import softmax
 
 from ..core.spread import value_at_share
 from ..data.checks import Array
@@ -84,21 +86,22 @@ def probes_among(neighbours: Array, weights: Array) -> tuple[Array, Array]:
     return np.append(lonely, rest[taken]), np.append(weights[lonely], shares)
 
 # %% ../../nbs/src/multivariate/widening.ipynb #8e17519d
-STRAYS, FEWEST_STRAYS = 0.02, 3
+STRAYS, FEWEST_STRAYS, CANDIDATES, INDIFFERENT = 0.02, 3, 8, 0.02
 
 
 def likeliest(log_density: Callable[[float], Array], shares: Array, thinnest: float) -> float:
     "The `t` that gives some left-out rows the highest mean log-density."
-    strays = max(STRAYS, FEWEST_STRAYS / len(shares))
+    strays, shares = max(STRAYS, FEWEST_STRAYS / len(shares)), shares / shares.sum()
 
-    def loss(log_t: float) -> float:
-        logs = log_density(np.exp(log_t))
-        order = np.argsort(logs)
-        least = np.interp(strays, np.cumsum(shares[order]) / shares.sum(), logs[order])
-        return -float(shares @ np.maximum(logs, least))
+    def score(log_t: float) -> float:
+        order = np.argsort(logs := log_density(np.exp(log_t)))
+        least = np.interp(strays, np.cumsum(shares[order]), logs[order])
+        return float(shares @ np.maximum(logs, least))
 
-    limits = np.log(thinnest), np.log(SMOOTHEST)
-    return float(np.exp(minimize_scalar(loss, bounds=limits, options={"xatol": 0.01}).x))
+    tried = np.log(SMOOTHEST) + np.log(thinnest / SMOOTHEST) * np.linspace(1, 0, CANDIDATES) ** 1.5
+    path = np.linspace(tried[0], tried[-1], 400)
+    scores = PchipInterpolator(tried, list(map(score, tried)))(path)
+    return float(np.exp(path @ softmax(scores / INDIFFERENT)))
 
 # %% ../../nbs/src/multivariate/widening.ipynb #4f2d887a
 MOST_SEARCHED, MOST_SUMMED = 2**13, 2**11  # rows, in few columns and in many
@@ -111,7 +114,7 @@ def widened(root: Array, reference: Array, sample: Sample) -> Array:
         WIDEST if d == 2 else SMOOTHEST,
         MOST_SEARCHED if d <= FEW_COLUMNS else MOST_SUMMED,
     )
-    if len(sample.rows) < 2 or thinnest >= widest:
+    if len(sample.rows) < 2 or thinnest >= 0.999 * widest:
         return root
     z = whitened(sample.rows, sample.origin, reference)
     taken, weights = thin(z, sample.weights, most)
