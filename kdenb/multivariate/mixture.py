@@ -53,13 +53,13 @@ MOST_PRUNED = 3
 class LayerSum:
     "A layer made ready for evaluation, with its weights scaled to sum to 1."
 
-    def __init__(self, bumps: KernelLayer, ends: Ends, exact: bool) -> None:
+    def __init__(self, bumps: KernelLayer, ends: Ends, exact: bool, rough: bool = False) -> None:
         origin = middle_of(bumps.centres, np.sqrt(np.diag(bumps.covariance)))
         self.frame = frame_of(origin, bumps.covariance, ends)
         self.z, self.log_peak = self.frame.whiten(bumps.centres), log_peak(self.frame.root)
-        self.shares = np.maximum(bumps.weights / bumps.weights.sum(), np.finfo(float).tiny)
+        self.shares = bumps.weights / bumps.weights.sum() + np.finfo(float).tiny
         self.exact, self.box = exact or len(origin) > MOST_PRUNED, box_of(self.z)
-        self.lattice = Lattice(self.z, self.shares)
+        self.lattice = Lattice(self.z, self.shares, rough)
 
     def plain_sum(self, z: Array, negligible: Array) -> Array:
         "The log of the sum at whitened points, as if there were no ends."
@@ -97,6 +97,7 @@ class Mixture:
     layers: Sequence[KernelLayer]
     ends: Ends
     method: str = "auto"
+    rough: bool = False  # good enough only for a picture
 
     @cached_property
     def weights(self) -> Array:
@@ -109,7 +110,7 @@ class Mixture:
 
     @cached_property
     def sums(self) -> list[LayerSum]:
-        return [LayerSum(layer, self.ends, self.is_exact) for layer in self.layers]
+        return [LayerSum(layer, self.ends, self.is_exact, self.rough) for layer in self.layers]
 
     def logpdf(self, points: Array, negligible: float = -np.inf) -> Array:
         leaked = log_leaked(self.ends, points)

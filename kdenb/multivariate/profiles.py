@@ -19,7 +19,8 @@ from ..core.domain import Domain, data_ends
 from ..core.real_data import mirrored_share
 from ..core.recording import read_recording
 from ..core.spread import quantiles, value_at_share
-from ..core.summary import Summary, summarise
+from ..core.summarise import summarise
+from ..core.summary import Summary
 from ..data.checks import Array
 from .frame import Ends, domain_of
 from .samples import ALWAYS_MERGED
@@ -124,7 +125,7 @@ def finest_steps(profiles: list[Profile], copies: float) -> Array:
     return np.diag(steps)
 
 # %% ../../nbs/src/multivariate/profiles.ipynb #83bf24f0
-HARMLESS, TRIFLE = 1.5, 5e-4
+HARMLESS, TRIFLE = 3.0, 5e-4
 Bumps = tuple[Array, Array, float]  # one column's centres, their weights, and their width
 
 

@@ -15,7 +15,7 @@ from scipy import fft
 from scipy.spatial.distance import cdist
 from scipy.special import binom
 
-from ..core.summary import pilot_rows
+from ..core.summarise import pilot_rows
 from ..data.checks import Array
 from ..data.tables import blocks
 from .frame import MIRRORED, WILD, box_of, whitened

@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from ..core.domain import Domain
 from ..core.spread import bulk
-from ..core.summary import has_ties, pilot_rows
+from ..core.summarise import has_ties, pilot_rows
 from ..data.checks import Array, collecting_warnings, effective_weights, warn
 from ..density.adaptive import AdaptiveKDE
 from ..density.curve.fitted import FittedCurve
