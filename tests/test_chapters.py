@@ -219,3 +219,17 @@ def test_a_chapter_is_mentioned_by_a_link_to_it(page):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))(?:#[^)]*)?\)", text(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def anchors(page):
+    """The addresses that the site gives to a page's headings."""
+    prose = text(page) if page.suffix == ".ipynb" else page.read_text("utf-8")
+    headings = re.findall(r"^#+ (.+)", prose, re.M)
+    plain = [re.sub(r"^[^a-z]+|[^\w\s.-]", "", heading.lower()) for heading in headings]
+    return {"-".join(heading.split()) for heading in plain}
+
+
+@every_page
+def test_links_to_a_section_find_its_heading(page):
+    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))#([^)]+)\)", text(page))
+    assert [(to, part) for to, part in links if part not in anchors(page.parent / to)] == []
