@@ -83,8 +83,8 @@ def shared_out(total: Array, lost: Array) -> Array:
     return parts
 
 # %% ../../../nbs/src/classify/joint/attribution.ipynb #f0eaa3e2
-MOST_TRACED, MOST_HIDDEN = 100, 12
-MOST_TRIED, USUAL_ROWS = 60_000, (32, 512)
+MOST_TRACED, MOST_HIDDEN = 64, 12
+MOST_TRIED, USUAL_ROWS = 40_000, (32, 512)
 
 
 @dataclass(frozen=True, eq=False)

@@ -162,7 +162,7 @@ def cross_fitted(
     return np.sqrt((np.mean(squares, axis=0) + scales**2 / typical_distance(found)) / 2), said
 
 # %% ../../../nbs/src/classify/joint/fitting.ipynb #91446267
-COEFFICIENT_PENALTY = 16.0
+COEFFICIENT_PENALTY = 25.0
 
 
 def weigh_parts(evidence: Array, mix: Array, truth: Array) -> Array:

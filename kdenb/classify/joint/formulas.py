@@ -7,6 +7,7 @@ __all__ = ['LUCKY_GAIN', 'opinions', 'row_sums', 'bump_heights', 'joint_term', '
 
 # %% ../../../nbs/14_semi_naive.ipynb #5b5e6ad3
 import numpy as np
+from scipy import linalg
 
 from ...data.checks import Array
 
@@ -29,7 +30,7 @@ def row_sums(bumps: Array, targets: Array, weights: Array) -> tuple[Array, Array
 
 def bump_heights(squares: Array, products: Array, overlap: Array, penalty: float) -> Array:
     "The heights that solve (14.7), from the two `row_sums` and the matrix G."
-    heights: Array = np.linalg.solve(squares + penalty * overlap, products)
+    heights: Array = linalg.cho_solve(linalg.cho_factor(squares + penalty * overlap), products)
     return heights
 
 # %% ../../../nbs/14_semi_naive.ipynb #68833735

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['VOTE_FLOOR', 'SHARED_STRENGTH', 'LEAST_STRENGTH', 'START_RADIUS', 'N_STEPS', 'STEP_SIZE', 'MEMORY', 'SQUARE_MEMORY',
-           'N_JUDGED', 'N_VOTERS', 'Voters', 'make_voters', 'vote_loss', 'first_scales', 'Adam', 'learn_scales']
+           'N_JUDGED', 'N_VOTERS', 'SCALE_PENALTY', 'Voters', 'make_voters', 'vote_loss', 'first_scales', 'Adam',
+           'learn_scales']
 
 # %% ../../../nbs/src/classify/joint/scales.ipynb #213c937d
 from typing import NamedTuple
@@ -88,6 +89,7 @@ class Adam:
 
 # %% ../../../nbs/src/classify/joint/scales.ipynb #3011ce8c
 N_JUDGED, N_VOTERS = 128, 768
+SCALE_PENALTY = 10.0
 
 
 def learn_scales(voters: Voters, owners: Array, start: Array, rng: np.random.Generator) -> Array:
@@ -98,6 +100,8 @@ def learn_scales(voters: Voters, owners: Array, start: Array, rng: np.random.Gen
     for _ in range(N_STEPS if n > 1 else 0):
         some = voters.take(rng.permutation(n)[:N_VOTERS])
         slopes = vote_loss(start * np.exp(logs[owners] + logs[-1]), some, min(n, N_JUDGED))[1]
-        logs += adam.step(np.append(np.bincount(owners, slopes) + logs[:-1] / n, slopes.sum()))
+        logs += adam.step(
+            np.append(np.bincount(owners, slopes) + SCALE_PENALTY * logs[:-1] / n, slopes.sum())
+        )
     scales: Array = start * np.exp(logs[owners] + logs[-1])
     return scales

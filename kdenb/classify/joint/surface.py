@@ -7,6 +7,7 @@ __all__ = ['RADIUS', 'MOST_CENTRES', 'DIAGONAL', 'PENALTIES', 'Surface', 'place_
 
 # %% ../../../nbs/src/classify/joint/surface.ipynb #608c8df3
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -53,11 +54,11 @@ def place_bumps(places: Array, scales: Array) -> Surface:
 DIAGONAL = 1e-4
 
 
-def overlaps(centres: Array) -> Array:
+def overlaps(centres: Array, weight: float) -> Array:
     "The matrix G of the penalty."
     halves = np.vecdot(centres, centres) / 2
     overlap: Array = np.exp(centres @ centres.T - halves - halves[:, None])
-    return overlap + DIAGONAL * np.eye(len(centres))
+    return overlap + DIAGONAL * max(1, weight / 1e6) * np.eye(len(centres))
 
 # %% ../../../nbs/src/classify/joint/surface.ipynb #2f22d7a8
 PENALTIES = (0.03, 0.3, 3.0)
@@ -67,9 +68,10 @@ def fit_heights(
     surface: Surface, places: Array, targets: Array, weights: Array, numbers: Array, asked: Array
 ) -> tuple[Array, Array]:
     "For each penalty: the heights, and the surface at the rows `asked`, fitted without their fold."
-    overlap, folds = overlaps(surface.centres), [numbers == each for each in np.unique(numbers)]
+    overlap = overlaps(surface.centres, weights.sum())
+    folds = [numbers == each for each in np.unique(numbers)]
     parts = [row_sums(surface.bumps(places[f]), targets[f], weights[f]) for f in folds]
-    squares, products = np.sum([p[0] for p in parts], 0), np.sum([p[1] for p in parts], 0)
+    squares, products = (reduce(np.add, each) for each in zip(*parts))
 
     def heights(squares: Array, products: Array) -> Array:
         return np.array([bump_heights(squares, products, overlap, each) for each in PENALTIES])
