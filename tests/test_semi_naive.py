@@ -196,3 +196,30 @@ def test_saving_keeps_every_answer(model, tmp_path):
         assert np.array_equal(copy.predict_proba(NEW), model.predict_proba(NEW))
         assert np.array_equal(copy.similar_rows(NEW), model.similar_rows(NEW))
         assert copy.best_score_ == model.best_score_
+
+
+def loans(n=600):
+    """Many weak columns, among which the joint term has little to find."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.lognormal(size=(n, 6))).add_prefix("amount ")
+    X = X.assign(**{f"kind {j}": rng.choice(["cat", "dog", "emu"], n) for j in range(6)})
+    odds = np.log(X["amount 0"]) + (X["kind 0"] == "cat") * (2 + np.log(X["amount 1"])) - 1
+    return X, rng.logistic(size=n) < odds
+
+
+def test_one_row_or_a_new_name_changes_little():
+    X, y = loans()
+    said = SemiNaiveBayes().fit(X, y).predict_proba(X)[:, 1]
+    for row in (5, 300, 438):
+        without = SemiNaiveBayes().fit(X.drop(index=row), y.drop(index=row))
+        assert np.mean(np.abs(without.predict_proba(X)[:, 1] - said) > 0.1) < 0.02
+    renamed = X.replace("cat", "zebra")
+    assert_allclose(SemiNaiveBayes().fit(renamed, y).predict_proba(renamed)[:, 1], said, atol=1e-6)
+
+
+def test_the_largest_floats_are_just_large_values():
+    X, y = mixed(400)
+    X.loc[:1, "a"] = 1.7e308, -1.7e308
+    fitted = SemiNaiveBayes().fit(X, y)
+    assert np.isfinite(fitted.predict_proba(X)).all() and fitted.score(NEW, NEW_LABELS) > 0.7
+    assert np.isfinite(fitted.feature_importances_).all()
