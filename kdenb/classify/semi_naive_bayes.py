@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from .families.likelihood import Batch
-from .joint.attribution import Attribution, usual_places
+from .joint.attribution import Attribution, usual_rows
 from .joint.coordinates import choose_axes, table_at
 from .joint.fitting import Checked, fit_joint_term
 from .joint.term import JointTerm, similar
@@ -66,7 +66,7 @@ class SemiNaiveModel(WeightedModel):
 
     def importances(self) -> Array:
         n = min(IMPORTANCE_ROWS, MOST_DENSE_CELLS // self.means.size + 1)
-        table = table_at(self.term.axes, usual_places(self.term, n), len(self.owners))
+        table = table_at(self.term.axes, usual_rows(self.term, n).places, len(self.owners))
         additive, squares = (
             effect_sizes(each - each.mean(axis=0), np.ones(n), self.term.shares) ** 2
             for each in (super().terms(table), self.terms(table))

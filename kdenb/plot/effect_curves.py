@@ -168,9 +168,12 @@ def draw_level_effects(
     ax.axvline(0, color=style.ink(0.4), linewidth=0.8)
 
 # %% ../../nbs/src/plot/effect_curves.ipynb #2a2cde76
-def effect_limits(effects: list[Array]) -> list[tuple[float, float]]:
+def effect_limits(effects: list[Effect]) -> list[tuple[float, float]]:
     "The range of log-odds to show in each panel."
-    finite = [np.append(each[np.isfinite(each)], [-1, 1]) for each in effects]
+    bands = [
+        size + np.multiply.outer([-1, 1], np.nan_to_num(half).clip(0, 1)) for size, half in effects
+    ]
+    finite = [np.append(each[np.isfinite(each)], [-1, 1]) for each in bands]
     lows, highs = np.array([(each.min(), each.max()) for each in finite]).T
     lows, highs = np.minimum(lows, np.median(lows)), np.maximum(highs, np.median(highs))
     return list(zip(lows - 0.12 * (highs - lows), highs + 0.06 * (highs - lows)))
@@ -243,7 +246,7 @@ def effects(
     by_position = {model._position(name): name for name in names}
     probes = {j: probe(model, name) for j, name in by_position.items()}
     found, names = read_effects(model, probes, classes, band), list(by_position.values())
-    axes, rings, limits = panels(model, names), False, effect_limits([f.sizes for f in found])
+    axes, rings, limits = panels(model, names), False, effect_limits(found)
     for ax, name, asked, effect, ends in zip(axes, names, probes.values(), found, limits):
         side = "y" if asked.levels is None else "x"
         ax.set(**{f"{side}lim": ends, f"{side}label": "log-odds" + asked.note})

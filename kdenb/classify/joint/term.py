@@ -62,19 +62,26 @@ class JointTerm:
     def places(self, table: Table) -> Array:
         return coordinates(self.axes, table)
 
-    def opinions(self, places: Array) -> Array:
-        "What each kernel says about some rows."
+    def opinions(self, places: Array, own: Array | None = None) -> Array:
+        "What each kernel says about some rows, without each one's `own` point."
         if not self.coefficients.any():  # nobody is listening, so spare the search
             return np.zeros((*self.coefficients.shape, len(places), len(self.shares)))
-        near, distances = self.cloud.nearest(places * self.scales, self.kernels.neighbours)
+        k = self.kernels.neighbours
+        near, distances = self.cloud.nearest(places * self.scales, k + (own is not None))
+        if own is not None:
+            others = np.argsort(near == own[:, None], kind="stable")[:, : min(k, len(self.points))]
+            distances = np.where(near == own[:, None], distances[:, -1:], distances)
+            near, distances = (np.take_along_axis(each, others, 1) for each in (near, distances))
         return kernel_opinions(self.kernels(distances), self.totals[near], self.shares, self.alpha)
 
-    def at(self, places: Array) -> Array:
+    def at(self, places: Array, own: Array | None = None) -> Array:
         "The term for each place and class."
         term, surface = np.empty((len(places), self.observed.shape[1])), self.surface
         for rows in self.blocks(len(places)):
-            said, bumps = self.opinions(places[rows]), surface.bumps(places[rows])
-            term[rows] = joint_term(self.coefficients, said, bumps, surface.heights)
+            said = self.opinions(places[rows], own if own is None else own[rows])
+            term[rows] = joint_term(
+                self.coefficients, said, surface.bumps(places[rows]), surface.heights
+            )
         return term
 
     def __call__(self, table: Table) -> Array:
