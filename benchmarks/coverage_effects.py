@@ -1,10 +1,11 @@
-"""How often the 95% band of a `NaiveBayesCV` effect holds the true effect, in simulated tables."""
+"""How often the 95% band of a column's effect holds the true effect, in simulated tables."""
 
 import numpy as np
 from scipy.special import softmax
 from scipy.stats import norm
 
-from kdenb import NaiveBayesCV
+from kdenb import NaiveBayes, NaiveBayesCV, SemiNaiveBayes
+from kdenb.classify.effect_errors import likelihood_errors
 from kdenb.data.tables import read_table
 
 SAMPLES = 8
@@ -34,7 +35,7 @@ def three_classes(rng, n):
     return list(X.T), terms
 
 
-def held(make, n, seed):
+def held(make, n, seed, estimator=NaiveBayesCV):
     """For each column, the share of rows at which the band holds the true, centred effect."""
     rng = np.random.default_rng(seed)
     columns, terms = make(rng, n)
@@ -42,12 +43,26 @@ def held(make, n, seed):
     chances = softmax(terms.sum(axis=1) - np.arange(terms.shape[2]) / 2, axis=1)
     y = (rng.random((n, 1)) > chances.cumsum(axis=1)).sum(axis=1)
     X = dict(enumerate(columns))
-    model = NaiveBayesCV(verbose=False).fit(X, y)._model
+    model = estimator(verbose=False).fit(X, y)._model
     table = read_table(X).take(np.arange(min(n, CHECKED_ROWS)))
     contrast = np.diff(np.eye(terms.shape[2])[[0, -1]], axis=0)[0]
     misses = (model.terms(table) - terms[: table.n_rows]) @ contrast
     errors = [model.standard_errors(j, table.column(j), contrast) for j in X]
     return np.mean(np.abs(misses) <= norm.ppf(0.975) * np.transpose(errors), axis=0)
+
+
+def held_by_bayes_rule(n, seed):
+    """The same for `NaiveBayes`, on independent columns whose log-likelihood ratios are known."""
+    rng, y = np.random.default_rng(seed), np.arange(n) % 2
+    shifted, skewed = rng.normal(y), rng.gamma(3, 1 + y)
+    flag = rng.random(n) < 0.2 + 0.2 * y
+    truth = [shifted - 0.5, skewed / 2 - np.log(8), np.where(flag, np.log(2), np.log(0.75))]
+    X, contrast = {0: shifted, 1: skewed, 2: flag}, np.array([-1, 1])
+    model, table = NaiveBayes().fit(X, y)._model, read_table(X)
+    errors = [likelihood_errors(model, j, table, contrast) for j in X]
+    return np.mean(
+        np.abs((model.terms(table) @ contrast).T - truth) <= norm.ppf(0.975) * np.array(errors)
+    )
 
 
 def rows(tables):
@@ -59,3 +74,20 @@ def rows(tables):
         for n in (300, 3000):
             counted = np.mean([held(make, n, seed) for seed in range(SAMPLES)])
             yield "`NaiveBayesCV` effect's band", f"{name}, {n:,} rows", 0.95, counted, "above"
+    counted = np.mean([held(mixed, 1000, seed, SemiNaiveBayes) for seed in range(SAMPLES)])
+    yield (
+        "`SemiNaiveBayes` effect's band",
+        "curves, a step, gaps and categories, 1,000 rows",
+        0.95,
+        counted,
+        "above",
+    )
+    for n in (300, 3000):
+        counted = np.mean([held_by_bayes_rule(n, seed) for seed in range(5 * SAMPLES)])
+        yield (
+            "`NaiveBayes` effect's band",
+            f"independent columns, {n:,} rows",
+            0.95,
+            counted,
+            "above",
+        )

@@ -17,11 +17,14 @@ from matplotlib.scale import LinearScale, ScaleBase
 from scipy.special import logsumexp, ndtri, softmax
 
 from ..classify.classifier import Classifier
+from ..classify.effect_errors import likelihood_errors
 from ..classify.families.categorical import Categorical
 from ..classify.model import Model
 from ..classify.reports import class_position, votes
+from ..classify.search.weights import WeightedModel
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column
+from ..data.tables import Table
 from ..data.times import Variable
 from . import style
 from kdenb.plot.columns import (
@@ -93,11 +96,14 @@ def probe(model: Classifier, column: Any) -> Probe:
 BAND_LEVEL = 0.95
 
 
-def margin(model: Model, j: int, cells: Column, usual: Array, k: int) -> Array:
-    "Half the height of the band for class `k` at some cells of column `j`, or NaN if unknown."
+def margin(model: Model, j: int, cells: Table, usual: Array, k: int) -> Array:
+    "Half the height of the band for class `k` at the `cells` of column `j`, or NaN if unknown."
     contrast = np.insert(-shares_of_the_rest(usual, k), k, 1)
-    errors = model.standard_errors(j, cells, contrast)
-    known = np.full(len(cells.values), np.nan) if errors is None else errors
+    if isinstance(model, WeightedModel):
+        errors = model.standard_errors(j, cells.column(j), contrast)
+    else:
+        errors = likelihood_errors(model, j, cells, contrast)
+    known = np.full(cells.n_rows, np.nan) if errors is None else errors
     margins: Array = ndtri((1 + BAND_LEVEL) / 2) * known
     return margins
 
@@ -118,12 +124,12 @@ def read_effects(
         gaps = np.full(n_rows - len(column.values), np.nan if column.levels is None else -1)
         cells[j] = column._replace(values=np.append(column.values, gaps))
     fitted, found = model._model, []
-    terms = fitted.terms(only(cells, fitted.tallies.names, model.n_features_in_))
-    usual = softmax(fitted.baseline)
+    table = only(cells, fitted.tallies.names, model.n_features_in_)
+    terms, usual = fitted.terms(table), softmax(fitted.baseline)
     for j, asked in probes.items():
         own = slice(len(asked.cells.values) + 1)
         sizes = np.array([against_the_rest(terms[own, j], usual, k) for k in classes])
-        margins = [margin(fitted, j, cells[j].take(own), usual, k) for k in classes if band]
+        margins = [margin(fitted, j, table, usual, k)[own] for k in classes if band]
         found.append(Effect(sizes, np.array(margins) if band else np.full(sizes.shape, np.nan)))
     return found
 
@@ -140,7 +146,7 @@ def draw_curve(ax: Axes, asked: Probe, effect: Effect, looks: list[Any], gaps: b
             ax.plot(x[n:], size[n:-1], "D", color=colour, markersize=6)
         if gaps:
             ax.plot(1, size[-1], "o", color=colour, fillstyle="none", **edge)
-        if not np.isnan(half).all():
+        if not np.isnan(half[:n]).all():
             shade = 0.25 / np.sqrt(len(looks))
             ax.fill_between(x[:n], low[:n], high[:n], color=colour, alpha=shade, linewidth=0)
             ax.vlines(x[n:], low[n:-1], high[n:-1], color=colour, linewidth=1)
@@ -161,7 +167,7 @@ def draw_level_effects(
     draw_bars(ax, names, variable.kind, lengths, colours, variable.tzinfo)
     if gaps:  # a bar of no length would look like an oversight
         ax.plot(lengths[0, -1], len(names) - 1, "o", color=style.ink(0.7), fillstyle="none")
-    if not np.isnan(halves).all():
+    if not np.isnan(halves).any():
         rows = [bar.get_center()[1] for bars in ax.containers for bar in bars]
         ends = np.ravel(lengths - halves), np.ravel(lengths + halves)
         ax.hlines(rows, *ends, color=style.ink(0.8), linewidth=0.8)
@@ -235,6 +241,7 @@ def effects(
     that holds on average over the training rows.
 
     `band` adds a pointwise 95% band, for how far other training rows might have moved the effect.
+    Histograms, word counts and your own families have none in `NaiveBayes`.
     """
     if not isinstance(band, bool | np.bool_):
         raise ValueError(f"band must be True or False, but got {band!r}.")
@@ -254,6 +261,6 @@ def effects(
         off_panel = Effect(sizes, np.minimum(effect.margins, 4 * np.ptp(ends)))
         rings |= draw_effect(ax, model, name, asked, off_panel, classes)
     masses = any(0 < p.n_curve < len(p.cells.values) for p in probes.values())
-    shown = masses, rings, not all(np.isnan(each.margins).all() for each in found)
+    shown = masses, rings, any(np.any(each.margins > 0) for each in found)
     effects_legend(axes[0].figure, model.classes_, classes, list(compress(MARKS, shown)))
     return axes
