@@ -205,7 +205,8 @@ def test_effects_are_the_change_in_the_log_odds(passengers, kind):
     def change(column, values):
         rows = [dict.fromkeys(X.columns) | {column: value} for value in [None, *values]]
         log_odds = logit(model.predict_proba(rows)[:, 0])
-        return log_odds[1:] - log_odds[0]
+        unknown = model.explain(rows[:1]).contributions[0, X.columns.get_loc(column)] @ [1, -1]
+        return log_odds[1:] - log_odds[0] + unknown  # centring moves a gap away from zero
 
     assert_allclose(curve.get_ydata(), change("tip", curve.get_xdata()), atol=0.01)
     assert_allclose(mass.get_xydata(), [[0, *change("tip", [0])]], atol=0.01)

@@ -54,7 +54,8 @@ def test_it_is_the_additive_model_and_one_more_term(model):
 
 
 def test_columns_that_work_only_jointly_are_important(model):
-    assert model.feature_importances_[:3].min() > 5 * model.feature_importances_[3]
+    variances = model.feature_importances_**2
+    assert variances[:3].min() > 5 * variances[3]
 
 
 def test_a_chessboard_among_twenty_columns_of_noise():

@@ -83,9 +83,9 @@ def read_new_rows(X: Any, model: Model, owner: str) -> Table:
     return as_trained(table, model)
 
 # %% ../../nbs/src/classify/classifier.ipynb #07ea4cfe
-def log_probabilities(model: Model, X: Any, owner: str) -> Array:
+def log_probabilities(model: Model, table: Table) -> Array:
     "The log of each class's probability, for each new row."
-    joint = model.joint(read_new_rows(X, model, owner))
+    joint = model.joint(table)
     for rows in blocks(*joint.shape):
         joint[rows] = log_posterior(joint[rows], model.log_prior)
     return joint
@@ -161,8 +161,8 @@ class Predictor(ClassifierMixin, Estimator):  # type: ignore[misc]
         model: Model = self._fitted.model
         return model
 
-    def _read(self, X: Any) -> Table:
-        return read_new_rows(X, self._model, type(self).__name__)
+    def _read(self, X: Any, model: Model | None = None) -> Table:
+        return read_new_rows(X, model or self._model, type(self).__name__)
 
     def _lazily(self, method: str, X: Any) -> Any:
         from kdenb.on_dask import map_rows
@@ -181,7 +181,8 @@ class Predictor(ClassifierMixin, Estimator):  # type: ignore[misc]
         "The log of `predict_proba`."
         if is_dask(X):
             return self._lazily("predict_log_proba", X)
-        return log_probabilities(self._model, X, type(self).__name__)
+        model = self._model
+        return log_probabilities(model, self._read(X, model))
 
     def predict_proba(self, X: Any) -> Any:
         "The probability of each class, in the order of `classes_`."
@@ -195,7 +196,7 @@ class Predictor(ClassifierMixin, Estimator):  # type: ignore[misc]
         if is_dask(X):
             return self._lazily("predict", X)
         model = self._model  # taken once, since another thread may be adding a class
-        logs, classes = log_probabilities(model, X, type(self).__name__), model.tallies.classes
+        logs, classes = log_probabilities(model, self._read(X, model)), model.tallies.classes
         return classes[decide(np.exp(logs, out=logs), cost_matrix(self.costs, classes))]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -173,8 +173,8 @@ class SemiNaiveBayes(NaiveBayesCV):
     def _learn(self, training: Training, bar: Any) -> SemiNaiveBayesState:
         return with_joint_term(*select(training, self, bar), training)
 
-    def _read(self, X: Any) -> Table:
-        return super()._read(made_dense(X))
+    def _read(self, X: Any, model: Model | None = None) -> Table:
+        return super()._read(made_dense(X), model)
 
     def similar_rows(self, X: Any, n: int = 5) -> tuple[Array, Array]:
         """The `n` training rows most like each row of X: their positions, and their kernel weights.
