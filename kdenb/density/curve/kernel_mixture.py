@@ -110,7 +110,7 @@ def sums_by_width(curve: KernelComponents) -> list[KernelSum]:
     for width in curve.widths[:1] if same else np.unique(curve.widths):
         rows = slice(None) if same else curve.widths == width
         own, h = (curve.centres[rows], curve.weights[rows]), min(width, 20 * (high - low))
-        images = curve.domain.with_images(*own, h * float(curve.kernel.reach()))
+        images = curve.domain.with_images(*own, h, h * float(curve.kernel.reach()))
         sums.append(KernelSum(*images, h, curve.kernel, FINENESS * curve.tabulate))
     return sums
 
