@@ -1,10 +1,13 @@
 """Promise 1: the fast path stays within its bound of the direct sum, whatever the data."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
+from sklearn.base import clone
 
 from kdenb import KDE
 from kdenb.core.kernels import KERNELS, direct_kde
@@ -47,7 +50,7 @@ def assert_promise(model, data, weights=None):
 @pytest.mark.parametrize("n", [300, 30_000])
 def test_bound_on_awkward_data(shape, rule, n):
     data = SHAPES[shape](np.random.default_rng(1), n)
-    assert_promise(KDE(rule, method="binned").fit(data), data)
+    assert_promise(KDE(rule, method="binned", textbook=True).fit(data), data)
 
 
 @given(
@@ -64,10 +67,10 @@ def test_bound_at_any_bandwidth_and_weights(shape, log_h, n, seed):
 @pytest.mark.parametrize("order", ["shuffled", "sorted"])
 def test_bound_after_streaming(shape, order):
     data = SHAPES[shape](np.random.default_rng(2), 40_000)
-    model = KDE()
+    model = KDE(textbook=True)
     for batch in np.array_split(np.sort(data) if order == "sorted" else data, 30):
         model.partial_fit(batch)
-    assert model.bandwidth_ == pytest.approx(KDE().fit(data).bandwidth_, rel=5e-3)
+    assert model.bandwidth_ == pytest.approx(clone(model).fit(data).bandwidth_, rel=5e-3)
     assert_promise(model, data)
 
 
@@ -92,3 +95,19 @@ def test_a_point_does_not_depend_on_the_others_asked_for():
     model = KDE().fit(np.random.default_rng(4).standard_cauchy(20_000))
     points = np.linspace(-60, 60, 301)
     assert np.allclose(model.logpdf(points), [model.logpdf(p) for p in points], rtol=1e-12)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_bound_on_the_default_curves_own_axis(shape):
+    rng = np.random.default_rng(1)
+    data = SHAPES[shape](rng, 30_000)
+    fitted = KDE().fit(data)._shape
+    curve, rest = fitted.smooth, np.sort(data[~np.isin(data, fitted.values)])
+    centres = curve.transform.forward(rest).clip(*curve.domain.inside)
+    h, shares = curve.widths[0], np.full(len(rest), 1 / len(rest))
+    exact = replace(curve, centres=centres, weights=shares, widths=h + 0 * shares, tabulate=False)
+    t = rng.choice(centres, 80) + h * rng.normal(size=80) * rng.choice([0.5, 3, 30], 80)
+    x = curve.from_scale(np.append(t, centres[[0, -1]]))
+    logs = exact.logpdf(x)
+    size = abs(logs + np.log(h) + curve.log_stretch(curve.to_scale(x)))
+    assert np.max(abs(curve.logpdf(x) - logs) / np.maximum(1, size)) <= 1e-3

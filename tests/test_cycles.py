@@ -151,5 +151,4 @@ def test_a_bad_period_is_named(arguments, cause):
 
 
 def test_whole_turns_leave_no_rounding_error_for_a_rule_to_find():
-    with pytest.warns(UserWarning, match="Every value is the same"):
-        assert KDE(period=24).fit(16.1 + 24 * np.arange(500)).bandwidth_ > 0.1
+    assert list(KDE(period=24).fit(16.1 + 24 * np.arange(500)).masses_) == [16.1]

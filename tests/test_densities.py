@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,7 @@ def test_adaptive_beats_a_fixed_bandwidth(truth, outliers):
     samples = [np.append(truth.rvs(1000, random_state=seed), outliers) for seed in range(8)]
     fixed, adaptive = (
         sum(np.trapezoid((model.fit(s).pdf(x) - truth.pdf(x)) ** 2, x) for s in samples)
-        for model in (KDE(), AdaptiveKDE())
+        for model in (KDE(textbook=True), AdaptiveKDE())
     )
     assert adaptive < 0.9 * fixed
 
@@ -284,7 +285,7 @@ def test_a_stream_warns_once_when_its_lattice_is_too_coarse():
 @pytest.mark.parametrize("rule", ["auto", "isj", "lscv", "mlcv"])
 def test_copied_rows_do_not_make_a_comb(rule):
     width = KDE(rule).fit(z).bandwidth_
-    with pytest.warns(UserWarning, match="ties"):
+    with nullcontext() if rule == "auto" else pytest.warns(UserWarning, match="ties"):
         assert KDE(rule).fit(z.repeat(4)).bandwidth_ == pytest.approx(width, rel=0.01)
     weights = effective_weights(np.random.default_rng(0).lognormal(0, 0.7, 1000))
     assert KDE(rule).fit(z, sample_weight=weights).bandwidth_ > width / 2

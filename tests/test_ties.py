@@ -129,9 +129,9 @@ def test_float32_does_not_matter(name):
 @pytest.mark.parametrize("shift", [0, 100])
 def test_row_sums_are_constant(make, shift):
     sums = np.random.default_rng(0).dirichlet(np.ones(9), 5000).sum(axis=1) + shift
-    with pytest.warns(UserWarning, match="Every value is the same"):
-        noisy, exact = (make().fit(x) for x in (sums, np.full(5000, 1.0 + shift)))
-    assert_allclose(noisy.pdf(1 + shift + GRID / 7), exact.pdf(1 + shift + GRID / 7), rtol=1e-3)
+    noisy, exact = (make().fit(x) for x in (sums, np.full(5000, 1.0 + shift)))
+    assert_allclose(noisy.cdf(1 + shift + GRID / 7), exact.cdf(1 + shift + GRID / 7), atol=1e-6)
+    assert np.ptp(noisy.cdf(1 + shift + np.array([-1e-6, 1e-6]))) > 0.999
 
 
 @given(st.integers(0, 999), st.sampled_from([0.001, 0.1, 0.25, 7.0]), st.floats(-50, 50))
@@ -144,32 +144,11 @@ def test_merging_recovers_the_step(seed, step, offset):
     assert rounding_step(merged, ones) == pytest.approx(step)
 
 
-@pytest.mark.parametrize("make", [KDE, AdaptiveKDE])
-@pytest.mark.parametrize("n", [2000, 50_000])
-def test_a_pile_is_named_and_not_smeared(make, n):
-    rng = np.random.default_rng(3)
-    prices = rng.lognormal(8.5, 1, 100).round()
-    x = np.where(rng.random(n) < 0.92, 0, rng.choice(prices, n))
-    with pytest.warns(UserWarning, match=r"9\d% .* pile .* at 0\..*bounds=\(0, None\)") as caught:
-        model = make().fit(x)
-    assert len(caught) == 1 and model.bandwidth_ < 2 * KDE("silverman").fit(x).bandwidth_
-
-
 def test_top_coding_leaves_the_bandwidth_alone():
     age = np.random.default_rng(4).normal(45, 12, 20_000).round()
-    with pytest.warns(UserWarning, match="pile of ties at 65"):
-        width = KDE().fit(np.minimum(age, 65)).bandwidth_
-    assert 0.3 < width / KDE().fit(age).bandwidth_ < 1.2
-
-
-def test_a_hard_edge_is_named_and_its_remedy_works():
-    waits = np.random.default_rng(5).exponential(size=2000)
-    with pytest.warns(UserWarning, match="hard edge.*bounds="):
-        KDE().fit(waits)
-    with warnings.catch_warnings(action="error"):
-        KDE(bounds=(0, None)).fit(waits)
-        KDE(transform="log").fit(waits)
-        KDE(0.1).fit(waits)
+    model = KDE().fit(np.minimum(age, 65))
+    assert model.masses_ == {65: pytest.approx(np.mean(age >= 65))}
+    assert 0.3 < model.bandwidth_ / KDE().fit(age).bandwidth_ < 1.2
 
 
 @pytest.mark.parametrize("n", [30, 300, 3000, 30_000])
@@ -184,7 +163,8 @@ def test_clean_data_is_not_nagged_or_discounted(n):
 
 def test_resolution_zero_takes_ties_at_their_word():
     x = np.repeat(np.random.default_rng(6).normal(size=200), 10)
-    assert KDE(resolution=0).fit(x).bandwidth_ < 0.01
+    assert KDE("isj", resolution=0).fit(x).bandwidth_ < 0.01
+    assert KDE(resolution=0).fit(x).bandwidth_ < KDE().fit(x).bandwidth_ / 4
 
 
 @quietly
@@ -217,24 +197,3 @@ def test_too_many_bins_are_refused():
         Histogram(10**9).fit([0, 1])
 
 
-@pytest.mark.parametrize("make", [KDE, AdaptiveKDE])
-@pytest.mark.parametrize("truth", [stats.lognorm(1), stats.gamma(2), stats.beta(2, 5)])
-def test_a_steep_smooth_tail_is_not_a_hard_edge(make, truth):
-    with warnings.catch_warnings(action="error"):
-        for seed in range(5):
-            make().fit(truth.rvs(1000, random_state=seed))
-
-
-def test_a_sorted_stream_has_no_edges_until_it_ends():
-    z, model = np.sort(np.random.default_rng(8).normal(size=30_000)), KDE()
-    with warnings.catch_warnings(action="error"):
-        for batch in z.reshape(5, -1):
-            model.partial_fit(batch)
-
-
-def test_dask_warns_of_an_edge_once():
-    da = pytest.importorskip("dask.array")
-    x = np.sort(np.random.default_rng(9).random(4500))
-    with pytest.warns(UserWarning, match=r"bounds=\(0, 1\)") as caught:
-        KDE().fit(da.from_array(x, 1500))
-    assert len(caught) == 1

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['STEPS_PER_PILOT', 'LAGS', 'CROWDED', 'SHORT_LATTICE', 'PER_OCTAVE', 'DERIVATIVES', 'PILOTS', 'UNBLURRED', 'DISTANCES',
-           'TERMS', 'ABRUPT', 'GRADUAL', 'OUTER', 'closed_up', 'listed_pairs', 'correlated_pairs', 'weight_at_lags',
-           'Part', 'with_images', 'LagTables', 'RoughnessTable', 'abruptness', 'mirrored_lags', 'roughness_table',
-           'Pairs']
+           'TERMS', 'ABRUPT', 'GRADUAL', 'OUTER', 'DISTRUST', 'closed_up', 'listed_pairs', 'correlated_pairs',
+           'weight_at_lags', 'Part', 'with_images', 'LagTables', 'RoughnessTable', 'abruptness', 'mirrored_lags',
+           'roughness_table', 'Pairs']
 
 # %% ../../nbs/src/core/pair_sums.ipynb #8b48c377
 from copy import copy
@@ -124,17 +124,18 @@ class RoughnessTable(NamedTuple):
         return found
 
 # %% ../../nbs/src/core/pair_sums.ipynb #b2c03fb5
-ABRUPT, GRADUAL, OUTER = 0.49, 0.63, 1.7
+ABRUPT, GRADUAL, OUTER = 0.55, 0.68, 1.7
+DISTRUST = 0.29  # the standard deviation of an even spread from 0 to 1
 
 
 def abruptness(distances: Array, shares: Array, n: float) -> float:
     "From 0 to 1, how evenly the outermost rows lie, at these increasing `distances` from an end."
     if distances[0] > 1e99:
         return 0.0
-    outer = mid_quantiles(
-        distances, shares, min(OUTER / np.sqrt(n), 0.5) * np.linspace(0, 1, 33)[1:]
-    )
-    return float(ramp(outer[::2].mean() / max(outer[-1], 1e-300), GRADUAL, ABRUPT))
+    rows = min(OUTER * np.sqrt(n), n / 2)
+    outer = mid_quantiles(distances, shares, rows / n * np.arange(1, 33) / 32)
+    mean = outer[::2].mean() / max(outer[-1], 1e-300) + DISTRUST / np.sqrt(rows)
+    return float(ramp(mean, GRADUAL, ABRUPT))
 
 # %% ../../nbs/src/core/pair_sums.ipynb #28873d5f
 def mirrored_lags(distances: Array, shares: Array, step: float) -> Array:

@@ -209,6 +209,9 @@ def summarise_and_choose(
         exact_summary(x[pilot_rows(len(x))]),
         len(x) if weights is None else float(weights.sum()),
     )
+    tied = tied or (
+        weights is not None and weights.max() > n / len(pilot.values)
+    )  # one row can be a pile
     detail = guess or rough_detail(pilot, n, stretch)
     if not detail.width:
         return settle(exact_summary(x, weights), lambda summary: choose(summary)[0]), None

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['PILOT_WIDTH', 'WIDER_AT_200_ROWS', 'Components', 'BY_HEIGHT', 'NARROWEST_COMPONENT', 'NARROWEST_BUMP', 'HARD_END',
-           'square_root_widths', 'filtered_bumps', 'with_images', 'all_parts', 'on_a_ladder', 'gathered', 'adapt',
-           'AdaptiveKDE']
+           'WIDEST_ON_STRETCH', 'square_root_widths', 'filtered_bumps', 'with_images', 'all_parts', 'on_a_ladder',
+           'gathered', 'adapt', 'AdaptiveKDE']
 
 # %% ../../nbs/src/density/adaptive.ipynb #f01dafeb
 from collections.abc import Iterable, Iterator
@@ -94,6 +94,7 @@ def gathered(sets: Iterable[Components], narrowest: float, low: float, high: flo
 # %% ../../nbs/src/density/adaptive.ipynb #8735308c
 NARROWEST_COMPONENT, NARROWEST_BUMP = 0.25, 0.6  # in bandwidths, and in steps
 HARD_END = 0.5
+WIDEST_ON_STRETCH = 0.5
 
 
 def adapt(fit: Estimate, n: float) -> Estimate:
@@ -120,6 +121,9 @@ def adapt(fit: Estimate, n: float) -> Estimate:
     sets = all_parts(
         z, weights, *np.where(hard, places, [-np.inf, np.inf]), max(NARROWEST_COMPONENT, step)
     )
+    if curve.growth:
+        widest = max(WIDEST_ON_STRETCH / h, fit.calming)
+        sets = ((centres, shares, np.minimum(widths, widest)) for centres, shares, widths in sets)
     z, weights, widths = gathered(sets, NARROWEST_BUMP * step, *places)
     local = replace(
         curve, centres=origin + h * z, weights=weights, widths=h * widths, tabulate=True
