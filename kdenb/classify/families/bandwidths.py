@@ -32,15 +32,15 @@ def warn_of_choices(choices: Sequence[BandwidthChoice]) -> None:
         warn(f"In {len(notes)} of the class densities: {notes[0]}")
 
 # %% ../../../nbs/src/classify/families/bandwidths.ipynb #961134b2
-@np.errstate(over="ignore", invalid="ignore")
 def by_rule(split: Split, smoothing: KDESettings) -> Array:
     "The rule's bandwidth for each sample that varies, and 0 for the others."
     widths, on_axis, choices = np.zeros(split.spreads.n.shape), silverman(split.spreads), []
     for k, j in np.argwhere(split.spreads.sd > 0):
         summary = split.summary(j, k)
-        choices.append(smoothing.choose(summary))
-        plain = split.axis.kind == "plain"
-        ratio = 1 if plain else on_axis[k, j] / silverman(spread(*summary.points))
+        with np.errstate(over="ignore", invalid="ignore"):  # the largest floats have infinite gaps
+            choices.append(smoothing.choose(summary))
+            plain = split.axis.kind == "plain"
+            ratio = 1 if plain else on_axis[k, j] / silverman(spread(*summary.points))
         widths[k, j] = ratio * choices[-1].width
     warn_of_choices(choices)
     return widths
