@@ -44,17 +44,18 @@ def start_comparison(title):
     start_table(title, "Work", "kdenb", "Against", "Ratio", "Target")
 
 
+def target(figure, most):
+    return "" if most is None else f"≤ {most:.3g}" + ("" if figure <= most else ", **missed**")
+
+
 def compare(work, ours, name, theirs, most=None, show=duration):
     """One row: our figure, another's, their ratio, and whether that is at `most` the target."""
-    target = (
-        "" if most is None else f"≤ {most:.3g}" + ("" if ours / theirs <= most else ", **missed**")
-    )
     print_row(
         work,
         show(ours),
         f"{name}, {show(theirs)}",
         f"{ours / theirs:.2g}" if ours / theirs < 0.1 else f"{ours / theirs:.2f}",
-        target,
+        target(ours / theirs, most),
     )
 
 

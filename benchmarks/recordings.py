@@ -1,12 +1,10 @@
-"""The default bandwidth on data as people record it: rounded, heaped, copied, and real."""
+"""The default curve on known densities, as people record them: rounded, heaped and copied."""
 
-import warnings
-from pathlib import Path
+from itertools import product
 
 import numpy as np
-import pandas as pd
-from measure import print_row, start_table
-from scipy import fft, signal, stats
+from measure import print_row, start_table, target
+from scipy import fft, stats
 
 from kdenb import KDE, datasets
 
@@ -15,7 +13,6 @@ LENGTH, CELLS = 12.0, 2**13  # the window around zero in which errors are integr
 CENTRES = LENGTH * (np.arange(CELLS) / CELLS - 0.5)
 FREQUENCIES = 2 * np.pi * fft.rfftfreq(CELLS, LENGTH / CELLS)
 CANDIDATES = np.geomspace(0.005, 1.2, 80)
-WORST = 6
 
 
 def to_step(x, step):
@@ -55,15 +52,15 @@ def significant_digits(x, digits):
 RECORDINGS = {
     "Clean": (1.10, lambda x, f, rng: x),
     "Rounded to 0.1": (1.15, lambda x, f, rng: to_step(x, 0.1)),
-    "Difference of rounded": (1.4, lambda x, f, rng: change_in_readings(x, rng, np.float64)),
-    "Heaped on fives": (1.4, lambda x, f, rng: blend(rng, x, [0.125, 0.025], [0.4, 0.6])),
-    "Partly rounded": (1.4, lambda x, f, rng: blend(rng, x, [0.1, 0], [0.7, 0.3])),
-    "Two units": (1.4, lambda x, f, rng: blend(rng, x, [0.05, 0.127], [0.5, 0.5])),
+    "Difference of rounded": (1.25, lambda x, f, rng: change_in_readings(x, rng, np.float64)),
+    "Heaped on fives": (1.25, lambda x, f, rng: blend(rng, x, [0.125, 0.025], [0.4, 0.6])),
+    "Partly rounded": (1.25, lambda x, f, rng: blend(rng, x, [0.1, 0], [0.7, 0.3])),
+    "Two units": (1.25, lambda x, f, rng: blend(rng, x, [0.05, 0.127], [0.5, 0.5])),
     "Copied rows": (
-        1.4,
+        1.25,
         lambda x, f, rng: x[: len(x) // 4].repeat(rng.geometric(0.25, len(x) // 4)),
     ),
-    "Metropolis chain": (1.4, lambda x, f, rng: chain(x, f, rng, 2.4)),
+    "Metropolis chain": (1.25, lambda x, f, rng: chain(x, f, rng, 2.4)),
     "Sticky chain": (None, lambda x, f, rng: chain(x, f, rng, 15)),
     "Rounded chain": (None, lambda x, f, rng: to_step(chain(x, f, rng, 2.4), 0.05)),
     "Bootstrap": (None, lambda x, f, rng: rng.choice(x, len(x))),
@@ -82,56 +79,55 @@ def errors_at(widths, x, truth):
     """The integrated squared error of a Gaussian KDE at each width, summed over frequencies."""
     cells = np.clip(np.rint((x / LENGTH + 0.5) * CELLS).astype(int), 0, CELLS - 1)
     sample = fft.rfft(np.bincount(cells, minlength=CELLS) / len(x))
-    target = fft.rfft(truth.pdf(CENTRES) * LENGTH / CELLS)
+    wanted = fft.rfft(truth.pdf(CENTRES) * LENGTH / CELLS)
     kernel = np.exp(-np.minimum(np.outer(widths, FREQUENCIES) ** 2 / 2, 300))
-    cross = (sample * target.conj()).real
-    return kernel**2 @ np.abs(sample) ** 2 - 2 * kernel @ cross + np.sum(np.abs(target) ** 2)
+    cross = (sample * wanted.conj()).real
+    squares = kernel**2 @ np.abs(sample) ** 2 - 2 * kernel @ cross + np.sum(np.abs(wanted) ** 2)
+    return 2 * squares / LENGTH  # each frequency stands for its negative too
 
 
-def over_best(record, shape, n):
-    """The error of the default rule and of Silverman's, over the best fixed bandwidth's."""
-    truth, rng, total = datasets.marron_wand(shape), np.random.default_rng([7, shape, n]), 0
-    for _ in range(SAMPLES):
-        x = record(truth.sample(n, rng), truth, rng)
-        chosen = [KDE(rule).fit(x).bandwidth_ for rule in ("auto", "silverman")]
-        total = total + errors_at(np.append(chosen, CANDIDATES), x, truth)
-    return total[:2] / total[2:].min()
+def over_best(samples, truth):
+    """The error of the default curve and of Silverman's sum, over the best fixed bandwidth's."""
+    points = CENTRES + 1e-7  # so that none is a recorded value
+    heights, ours, total = truth.pdf(points), 0, 0
+    for x in samples:
+        ours += np.sum((KDE(method="binned").fit(x).pdf(points) - heights) ** 2) * LENGTH / CELLS
+        total = total + errors_at(
+            np.append(KDE("silverman").fit(x).bandwidth_, CANDIDATES), x, truth
+        )
+    return np.array([ours, total[0]]) / total[1:].min()
 
 
-def verdict(x, rule):
-    """A comb has over six prominent peaks. A smear is far wider than Silverman's rule."""
-    model = KDE(rule).fit(x)
-    curve = np.pad(model.pdf(np.linspace(*np.quantile(x, [0.005, 0.995]), 4000)), 1)
-    if len(signal.find_peaks(curve, prominence=curve.max() / 20)[0]) > 6:
-        return "Combs"
-    usual = max(2 * KDE("silverman").fit(x).bandwidth_, np.median(np.diff(np.unique(x))))
-    return "Smears" if model.bandwidth_ > usual else ""
+def recorded(record):
+    for shape, n in product(SHAPES, SIZES):
+        truth, rng = datasets.marron_wand(shape), np.random.default_rng([7, shape, n])
+        yield over_best([record(truth.sample(n, rng), truth, rng) for _ in range(SAMPLES)], truth)
 
 
-def real_columns(folder):
-    """The first eight numeric columns of each table that have at least twenty values."""
-    for path in sorted(Path(folder).glob("*.csv")):
-        numbers = pd.read_csv(path).drop(columns="class").select_dtypes("number")
-        for name in numbers.columns[numbers.nunique() >= 20][:8]:
-            yield numbers[name].dropna().to_numpy(float)
+SKEWED_AND_BOUNDED = [
+    stats.expon(-4, 0.8),
+    stats.lognorm(1, -4, 0.4),
+    stats.gamma(2, -4, 0.6),
+    stats.lomax(3, -4),
+    stats.beta(2, 5, -3, 6),
+    stats.uniform(-2, 4),
+    stats.t(3, 0, 0.4),
+]
 
 
-def target(most, met):
-    return f"≤ {most}" + ("" if met else ", **missed**")
+def skewed_and_bounded():
+    for truth, n in product(SKEWED_AND_BOUNDED, (200, 2000)):
+        yield over_best([truth.rvs(n, random_state=seed) for seed in range(8)], truth)
 
 
-def main(folder):
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        start_table("Recordings", "Recording", "`KDE()`", "Worst case", "Silverman", "Target")
-        for name, (most, record) in RECORDINGS.items():
-            ratios = np.array([over_best(record, shape, n) for shape in SHAPES for n in SIZES])
-            (ours, thumb), worst = stats.gmean(ratios), ratios[:, 0].max()
-            goal = target(most, ours <= most and worst <= WORST) if most else ""
-            print_row(name, f"{ours:.2f}", f"{worst:.1f}", f"{thumb:.2f}", goal)
-        if folder:
-            columns, rules = list(real_columns(folder)), ("auto", "sheather-jones")
-            found = [[verdict(x, rule) for x in columns] for rule in rules]
-            start_table(f"{len(columns)} real columns", "", "`KDE()`", "Sheather–Jones", "Target")
-            for kind, most in [("Combs", 10), ("Smears", 0)]:
-                ours, theirs = (verdicts.count(kind) for verdicts in found)
-                print_row(kind, ours, theirs, target(most, ours <= most))
+def main(_):
+    start_table("Recordings", "Recording", "`KDE()`", "Worst case", "Silverman", "Target")
+    work = {name: (most, recorded(record)) for name, (most, record) in RECORDINGS.items()}
+    for name, (most, found) in (
+        work | {"Skewed and bounded": (0.55, skewed_and_bounded())}
+    ).items():
+        ratios = np.array(list(found))
+        ours, thumb = stats.gmean(ratios)
+        print_row(
+            name, f"{ours:.2f}", f"{ratios[:, 0].max():.1f}", f"{thumb:.2f}", target(ours, most)
+        )

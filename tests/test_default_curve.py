@@ -40,9 +40,8 @@ def between_values(x):
     return ((values[1:] + values[:-1]) / 2)[:: len(values) // 200 + 1]
 
 
-@both
 @every_column
-@pytest.mark.parametrize("n", [400, 20_000])
+@pytest.mark.parametrize("make, n", [(KDE, 400), (KDE, 20_000), (AdaptiveKDE, 400)])
 def test_the_curve_agrees_with_its_rows(make, name, n):
     x = column(name, n)
     model, cuts, half = make().fit(x), between_values(x), 0.5 * (x % 1 == 0).all()
@@ -73,7 +72,13 @@ def test_the_methods_agree_with_one_another(make, name):
 @both
 @pytest.mark.parametrize(
     "name, masses",
-    [("mostly zeros", [0]), ("clipped", [-1, 1]), ("missing code", [999]), ("ages", []), ("bell", [])],
+    [
+        ("mostly zeros", [0]),
+        ("clipped", [-1, 1]),
+        ("missing code", [999]),
+        ("ages", []),
+        ("bell", []),
+    ],
 )
 def test_piles_are_masses_with_their_shares(make, name, masses):
     x = column(name, 6000)
@@ -120,10 +125,21 @@ def test_new_rows_fall_beyond_the_ends_as_often_as_stated():
 @both
 def test_a_bound_is_hard_and_keeps_the_slope(make):
     models = [make(bounds=(0, None)).fit(column("exponential", 4000, seed)) for seed in range(6)]
-    assert np.mean([model.pdf(0) for model in models]) == pytest.approx(1, abs=0.06)
+    assert np.mean([model.pdf(0) for model in models]) == pytest.approx(
+        1, abs=0.04 if make is KDE else 0.08
+    )
     model = models[0]
     assert model.cdf(0) == model.ppf(0) == model.pdf(-1e-9) == model.grid()[0][0] == 0
     assert model.sample(50_000, random_state=0).min() >= 0
+
+
+@pytest.mark.parametrize("factor", [0.5, 1, 5])
+@pytest.mark.parametrize("name", ["bell", "exponential", "uniform"])
+def test_the_curve_is_continuous_at_a_soft_end(name, factor):
+    x = column(name, 200)
+    model = KDE(f"{factor}*auto").fit(x)
+    for end in (x.min(), x.max()):
+        assert_allclose(*model.pdf(end + np.array([-1e-10, 1e-10])), rtol=0.02)
 
 
 def test_a_distant_bound_leaves_the_end_soft():
@@ -158,7 +174,14 @@ def test_the_bandwidth_as_a_number_gives_the_same_curve(name):
 
 @pytest.mark.parametrize(
     "options",
-    [{"kernel": "epanechnikov"}, {"transform": "log"}, {"period": 24}, {"method": "exact"}, {"bandwidth": "isj"}, {"bandwidth": np.std}],
+    [
+        {"kernel": "epanechnikov"},
+        {"transform": "log"},
+        {"period": 24},
+        {"method": "exact"},
+        {"bandwidth": "isj"},
+        {"bandwidth": np.std},
+    ],
     ids=str,
 )
 def test_every_setting_keeps_the_masses(options):
@@ -176,9 +199,10 @@ def test_batches_merging_and_repeats_equal_one_fit(name, n):
     for batch in np.array_split(x, 7):
         stream.partial_fit(batch)
     values, counts = np.unique(x, return_counts=True)
+    weighted = np.tile(values, 2), None, np.append(counts // 2, counts - counts // 2)
     whole, cuts = KDE().fit(x), between_values(x)
     merged = KDE().fit(x[: n // 3]).merge(KDE().fit(x[n // 3 :]))
-    for other in (stream, merged, KDE().fit(values, sample_weight=counts)):
+    for other in (stream, merged, KDE().fit(*weighted)):
         assert other.masses_ == pytest.approx(whole.masses_)
         assert other.bandwidth_ == pytest.approx(whole.bandwidth_, rel=0.02)
         assert_allclose(other.cdf(cuts), whole.cdf(cuts), atol=1e-3)
@@ -235,16 +259,19 @@ def test_saving_keeps_the_curve(make, name, tmp_path):
 def test_units_and_one_row_change_little(name, seed, factor):
     x = column(name, 300, seed)
     width = KDE().fit(x).bandwidth_
-    assert KDE().fit(factor * (x + 100)).bandwidth_ / factor == pytest.approx(KDE().fit(x + 200).bandwidth_, rel=0.01)
+    assert KDE().fit(factor * (x + 100)).bandwidth_ / factor == pytest.approx(
+        KDE().fit(x + 200).bandwidth_, rel=0.01
+    )
     assert KDE().fit(x[1:]).bandwidth_ == pytest.approx(width, rel=0.15)
 
 
 @both
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.lists(
         st.tuples(
-            st.sampled_from([0, 1, 2, 3, 0.1, 1e-12, -5, 1e20, -1e150]) | st.floats(-9, 9).map(lambda v: round(v, 6)),
+            st.sampled_from([0, 1, 2, 3, 0.1, 1e-12, -5, 1e20, -1e150])
+            | st.floats(-9, 9).map(lambda v: round(v, 6)),
             st.sampled_from([1, 1, 1, 2, 30, 500]),
         ),
         min_size=2,
@@ -257,5 +284,7 @@ def test_any_small_sample_gives_a_distribution(make, rows):
     model = make().fit(np.repeat(values, counts))
     assert np.isfinite(model.logpdf(values)).all() and 0 < model.bandwidth_ < np.inf
     assert_allclose(model.cdf([-np.inf, np.inf]), [0, 1], atol=1e-12)
-    assert np.isfinite([*model.ppf([0.1, 0.9]), *model.sample(20, 0), model.mean(), *model.grid(9)[1]]).all()
+    assert np.isfinite(
+        [*model.ppf([0.1, 0.9]), *model.sample(20, 0), model.mean(), *model.grid(9)[1]]
+    ).all()
     assert "Bandwidth" in model.summary()

@@ -195,5 +195,3 @@ def test_histogram_beside_a_vast_outlier(bins, outlier):
 def test_too_many_bins_are_refused():
     with pytest.raises(ValueError, match="limit of 10,000,000"):
         Histogram(10**9).fit([0, 1])
-
-

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WHOLE_LINE', 'PLAUSIBLE_GAP', 'NEAR', 'WINDOW', 'End', 'fold', 'Domain', 'tilted', 'images_in', 'data_ends',
-           'end_places', 'fit_end', 'asinh_of_sinh', 'bend_tails', 'log_bend']
+           'end_places', 'fit_end', 'fit_ends', 'asinh_of_sinh', 'bend_tails', 'log_bend']
 
 # %% ../../nbs/src/core/domain.ipynb #7a54ffbe
 from typing import NamedTuple
@@ -136,6 +136,29 @@ def fit_end(place: float, hard: bool, centres: Array, rows: Array, widths: Array
         return end
     raised = 1 + heights @ tilted(end, distances, widths) / heights.sum()
     return end._replace(beyond=spill * (1 - mirror), squeeze=float(raised / (1 - mirror)))
+
+# %% ../../nbs/src/core/domain.ipynb #f7f24f3e
+def fit_ends(places: Array, domain: Domain, centres: Array, rows: Array, widths: Array) -> Domain:
+    "The domain, with an end at each of two `places`."
+    ends = [
+        fit_end(float(place), place == bound, centres[::way], rows[::way], widths[::way])
+        for place, bound, way in zip(places, domain[:2], (1, -1))
+    ]
+    if any(end.squeeze != 1 for end in ends):
+        area = 1.0
+        for end in ends:
+            with np.errstate(over="ignore"):
+                distances = np.minimum(np.abs(centres - end.place), 20 * widths)
+            area -= (
+                rows
+                @ (ndtr(-distances / widths) * (1 - tilted(end, distances, widths)))
+                / rows.sum()
+            )
+        factor = (1 - sum(end.beyond for end in ends)) / max(area, 1e-3)
+        ends = [
+            end._replace(squeeze=float(end.squeeze * factor)) if end.mirror else end for end in ends
+        ]
+    return domain._replace(ends=tuple(ends))
 
 # %% ../../nbs/src/core/domain.ipynb #3eab98fe
 def asinh_of_sinh(u: Array, factor: float) -> Array:

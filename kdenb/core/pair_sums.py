@@ -205,9 +205,11 @@ class Pairs:
     def with_ends(self, low: float, high: float) -> Self:
         "The same sums, whose tables use the images in an end wherever those are the smoother."
         ended, (start, stop) = copy(self), self.standard(np.array([low, high]))
-        sides = (self._z - start, self._shares), ((stop - self._z)[::-1], self._shares[::-1])
-        sides = [(np.maximum(d, 0), shares, abruptness(d, shares, self.n)) for d, shares in sides]
-        ended._near_ends = [(d, shares * np.sqrt(weight)) for d, shares, weight in sides if weight]
+        ended._near_ends = []
+        for offsets, way in (self._z - start, 1), (stop - self._z, -1):
+            distances, shares = np.maximum(offsets, 0)[::way], self._shares[::way]
+            if weight := abruptness(distances, shares, self.n):
+                ended._near_ends.append((distances, shares * np.sqrt(weight)))
         return ended
 
     def of_rows(self, n: float) -> Self:

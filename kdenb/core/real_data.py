@@ -17,7 +17,7 @@ from .spread import ramp
 from ..data.checks import Array
 
 # %% ../../nbs/07_real_data.ipynb #10d6da6d
-OWN_PAIR = 10395 / np.sqrt(2 * np.pi)  # m₆ of (6.5)
+OWN_PAIR = 10395 / np.sqrt(2 * np.pi)  # m₆ of (6.5), since 1 · 3 ⋯ 11 = 10395
 
 
 def noise_ratio(roughness: Array, g: Array, n: float) -> Array:

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['PILOT_WIDTH', 'WIDER_AT_200_ROWS', 'Components', 'BY_HEIGHT', 'NARROWEST_COMPONENT', 'NARROWEST_BUMP', 'HARD_END',
-           'WIDEST_ON_STRETCH', 'square_root_widths', 'filtered_bumps', 'with_images', 'all_parts', 'on_a_ladder',
-           'gathered', 'adapt', 'AdaptiveKDE']
+           'square_root_widths', 'filtered_bumps', 'with_images', 'all_parts', 'on_a_ladder', 'gathered', 'adapt',
+           'AdaptiveKDE']
 
 # %% ../../nbs/src/density/adaptive.ipynb #f01dafeb
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ from ..core.pair_sums import abruptness
 from ..core.spread import value_at_share
 from ..data.checks import Array, Bounds
 from .curve.kernel_mixture import KernelMixture
-from .default_curve import Estimate, with_ends
+from .default_curve import WIDEST_ON_STRETCH, Estimate, with_ends
 from .kde import KDE, KernelEstimator
 from .local_widths import shrunk_bumps, square_root_law
 from .mixture_fit import Fit, plausible_mixtures
@@ -94,7 +94,6 @@ def gathered(sets: Iterable[Components], narrowest: float, low: float, high: flo
 # %% ../../nbs/src/density/adaptive.ipynb #8735308c
 NARROWEST_COMPONENT, NARROWEST_BUMP = 0.25, 0.6  # in bandwidths, and in steps
 HARD_END = 0.5
-WIDEST_ON_STRETCH = 0.5
 
 
 def adapt(fit: Estimate, n: float) -> Estimate:
