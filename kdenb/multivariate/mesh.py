@@ -16,7 +16,7 @@ from ..core.spread import FAR_OUT, value_at_share
 from ..data.checks import Array
 from .cells import Cells
 from .frame import domain_of, leaks_of
-from .mixture import LayerSum, Mixture
+from .mixture import UNSEEN, LayerSum, Mixture
 
 # %% ../../nbs/src/multivariate/mesh.ipynb #3aae8d4d
 SLIGHT, STRAYS = 0.1, 0.02
@@ -33,7 +33,7 @@ def cells_to_cover(cells: Cells, mass: float) -> tuple[Array, Array]:
     return np.flatnonzero(kept), 1 + np.sqrt(2 * np.log(totals[kept] / least / (1 - mass)))
 
 # %% ../../nbs/src/multivariate/mesh.ipynb #0a4faeb5
-FINEST, FEWEST_NODES, MOST_NODES = 3.0, 80, 512
+FINEST, FEWEST_NODES, MOST_NODES = 3.0, 64, 512
 
 
 def nodes_along(low: Array, high: Array, weights: Array, finest: float) -> tuple[Array, Array]:
@@ -42,7 +42,8 @@ def nodes_along(low: Array, high: Array, weights: Array, finest: float) -> tuple
     within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     units, which = np.unique(np.repeat(np.floor(low), lengths) + within, return_inverse=True)
     claims = np.bincount(which, np.repeat(weights, lengths)) ** 0.25
-    finest = max(finest, FEWEST_NODES / len(units))
+    usual = np.clip(finest / FINEST * 1.5 * FEWEST_NODES / len(units), finest / 2, finest)
+    finest = max(float(usual), FEWEST_NODES / len(units))
     counts = np.minimum(claims * MOST_NODES / claims.sum(), finest)
     counts = counts if finest * len(units) > MOST_NODES else np.full(len(units), finest)
     if claims**4 @ (counts < 0.5) > np.sum(claims**4) / 2:
@@ -101,7 +102,8 @@ def mesh_of(mixture: Mixture, fixed: LayerSum, mass: float) -> Mesh:
     b = other + tilt * (a[:, None] - origin) / width + across * v
     b = snapped(b, frame.ends.get(1 - first, Domain()), across)
     points = np.stack(np.broadcast_arrays(*((b, a[:, None]) if first else (a[:, None], b))))
-    density = mixture.pdf_to_draw(points.reshape(2, -1).T).reshape(b.shape)
+    faint = fixed.log_peak + cells.log_totals[kept].min() + np.log(UNSEEN * (1 - mass))
+    density = np.exp(mixture.logpdf(points.reshape(2, -1).T, faint)).reshape(b.shape)
     density[u_borders] = density[:, v_borders] = 0
     for j, domain in frame.ends.items():
         points[j] = points[j].clip(domain.low, domain.high)

@@ -65,7 +65,8 @@ class LayerSum:
         "The log of the sum at whitened points, as if there were no ends."
         gaps = np.maximum(self.box[0] - z, z - self.box[1]).clip(0)
         wanted = np.einsum("ij,ij->i", gaps, gaps) / -2 > negligible
-        logs, z, negligible = np.full(len(z), -np.inf), z[wanted], negligible[wanted]
+        logs, negligible = np.full(len(z), -np.inf), negligible[wanted]
+        z = z.T.compress(wanted, axis=1).T
         if z.shape[1] == 2:
             logs[wanted] = self.lattice.log_sum(z, negligible)
         else:
@@ -115,12 +116,16 @@ class Mixture:
     def logpdf(self, points: Array, negligible: float = -np.inf) -> Array:
         leaked = log_leaked(self.ends, points)
         possible = np.isfinite(points).all(axis=1) & (leaked > -np.inf)
-        logs, asked = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf), points[possible]
+        logs, asked = (
+            np.where(np.isnan(points).any(axis=1), np.nan, -np.inf),
+            points.T.compress(possible, axis=1).T,
+        )
         totals, so_far = np.log([layer.weights.sum() for layer in self.layers]), logs[possible]
         shares = totals - np.logaddexp.reduce(totals)
         for share, summed in sorted(zip(shares, self.sums), key=lambda pair: pair[1].log_peak):
             least = np.maximum(so_far + np.log(LEFT_OUT) - share, negligible - share / 2)
-            so_far = np.logaddexp(so_far, summed.logpdf(asked, least) + share)
+            more = summed.logpdf(asked, least) + share
+            so_far = np.logaddexp(so_far, more) if len(shares) > 1 else more
         logs[possible] = so_far + leaked[possible]
         return logs
 
