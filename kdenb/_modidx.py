@@ -2911,6 +2911,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                           'kdenb/explore/multivariate_explorer.py'),
                                                      'kdenb.explore.multivariate_explorer.multivariate': ( 'src/explore/multivariate_explorer.html#multivariate',
                                                                                                            'kdenb/explore/multivariate_explorer.py'),
+                                                     'kdenb.explore.multivariate_explorer.outside': ( 'src/explore/multivariate_explorer.html#outside',
+                                                                                                      'kdenb/explore/multivariate_explorer.py'),
                                                      'kdenb.explore.multivariate_explorer.trace': ( 'src/explore/multivariate_explorer.html#trace',
                                                                                                     'kdenb/explore/multivariate_explorer.py'),
                                                      'kdenb.explore.multivariate_explorer.view_for': ( 'src/explore/multivariate_explorer.html#view_for',

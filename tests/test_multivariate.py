@@ -148,7 +148,7 @@ SAMPLES = {
 def test_the_error_bound_holds_everywhere(name, d):
     rng = np.random.default_rng(d)
     X = SAMPLES[name](rng, d)
-    model = MultivariateKDE(quietly(MultivariateKDE().fit, X[-1500:]).covariance_ / 2).fit(X)
+    model = MultivariateKDE(quietly(MultivariateKDE().fit, X[-400:]).covariance_ / 3).fit(X)
     steps = rng.normal(size=(240, d)) * np.geomspace(0.1, 3000, 240)[:, None] ** rng.random(
         (240, 1)
     )
@@ -355,7 +355,7 @@ def test_adaptive_beats_the_fixed_kernel(d):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_adaptive_on_awkward_samples(name):
-    X, fresh = (SAMPLES[name](np.random.default_rng(seed), 2) for seed in (0, 1))
+    X, fresh = (SAMPLES[name](np.random.default_rng(seed), 2)[-2000:] for seed in (0, 1))
     fixed, adaptive = (quietly(MultivariateKDE(adaptive=a).fit, X) for a in (False, True))
     assert np.isfinite(adaptive.logpdf(X[-5:])).all()
     assert np.median(adaptive.logpdf(fresh[:500]) - fixed.logpdf(fresh[:500])) > -0.05

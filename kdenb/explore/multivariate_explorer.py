@@ -51,8 +51,7 @@ MOST_ROWS, SLIGHT = 4096, 0.002
 
 
 def outside(rows: Array, limits: Array) -> Array:
-    beyond: Array = ((rows < limits[:, 0]) | (rows > limits[:, 1])).any(axis=1)
-    return beyond
+    return np.asarray(((rows < limits[:, 0]) | (rows > limits[:, 1])).any(axis=1))
 
 
 class Cloud:

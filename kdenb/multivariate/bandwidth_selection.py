@@ -97,8 +97,8 @@ def warn_of_shape(labels: list[Any], constant: Array, covariance: Array, n_rows:
     if constant.any():
         warn(
             f"The column(s) {listing(labels[j] for j in np.flatnonzero(constant))} are constant, "
-            "so no rule applies to them. Each gets a very narrow kernel, so the density's height is "
-            "arbitrary. Leave them out, or give a bandwidth."
+            "so no rule applies to them. Each gets a very narrow kernel, so the density's "
+            "height is arbitrary. Leave them out, or give a bandwidth."
         )
     if len(covariance) and (across := flat_of(covariance).across).size:
         involved = np.flatnonzero(~constant)[np.abs(across).max(axis=1) > 1e-3]

@@ -100,7 +100,7 @@ FEW_TERMS = 2**15
 
 
 def pruned_log_sum(points: Array, cells: Cells, negligible: Array | float = -np.inf) -> Array:
-    "`log_sum` over the rows of `cells`, to a relative error of `LEFT_OUT` where it is of interest."
+    "`log_sum` over the rows of `cells`, to within `LEFT_OUT` of any sum of interest."
     result, negligible = np.empty(len(points)), np.broadcast_to(negligible, len(points))
     groups = [(np.arange(len(points)), np.arange(len(cells.sizes)))] if len(points) else []
     while groups:

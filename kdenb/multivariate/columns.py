@@ -109,9 +109,9 @@ def complete_rows(rows: Array, weights: Array, labels: list[Any]) -> Array:
     if skipped > kept.sum() and len(labels) > 2:
         each = ", ".join(f"{counts[j]:,} in {labels[j]!r}" for j in worst[:5])
         raise ValueError(
-            f"Only {kept.sum():,} of the {kept.sum() + skipped:,} rows are complete, and a row with "
-            f"a gap cannot be used. The most gaps are {each}. Leave out such columns, or fill their "
-            "gaps. To fit the complete rows all the same, drop the others first."
+            f"Only {kept.sum():,} of the {kept.sum() + skipped:,} rows are complete, and a row "
+            f"with a gap cannot be used. The most gaps are {each}. Leave out such columns, or fill "
+            "their gaps. To fit the complete rows all the same, drop the others first."
         )
     if skipped:
         warn(f"Skipped {skipped} row(s) with a missing value in the column(s) {blamed}.")
@@ -125,7 +125,7 @@ LARGEST = 1e150
 def usable_rows(rows: Array, sample_weight: Any, columns: Columns) -> tuple[Array, Array]:
     "The complete rows of positive weight, and their weights."
     given, labels = as_weights(sample_weight, len(rows)), columns.labels
-    if given is None and len(rows) and -LARGEST < rows.min() and rows.max() < LARGEST:
+    if given is None and len(rows) and rows.min() > -LARGEST and rows.max() < LARGEST:
         return rows, np.ones(len(rows))
     weights = np.ones(len(rows)) if given is None else given
     kept = complete_rows(rows, weights, labels)

@@ -31,7 +31,7 @@ from kdenb.data.checks import (
 from .bandwidth_selection import RULES
 from .columns import MOST_CELLS, read_points, read_rows, usable_rows
 from .conditionals import conditional_state
-from .frame import domain_of, ends_of
+from .frame import ends_of
 from .settings import check_inside, read_bounds, write_bounds
 from kdenb.multivariate.state import (
     MultivariateState,

@@ -15,7 +15,7 @@ from ..core.domain import Domain
 from ..core.spread import FAR_OUT, value_at_share
 from ..data.checks import Array
 from .cells import Cells
-from .frame import domain_of, leaks_of
+from .frame import leaks_of
 from .mixture import UNSEEN, LayerSum, Mixture
 
 # %% ../../nbs/src/multivariate/mesh.ipynb #3aae8d4d

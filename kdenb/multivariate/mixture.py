@@ -19,7 +19,6 @@ from .formulas import log_peak
 from kdenb.multivariate.frame import (
     Ends,
     box_of,
-    domain_of,
     frame_of,
     log_leaked,
     log_terms,

@@ -14,7 +14,7 @@ import numpy as np
 from ..data.checks import Array
 from ..data.tables import blocks
 from .formulas import log_total, rank_p_values
-from .frame import Ends, domain_of, leaks_of, log_reflection, log_terms
+from .frame import Ends, leaks_of, log_reflection, log_terms
 from .mixture import LayerSum, Mixture
 from .samples import is_tame, thin
 
