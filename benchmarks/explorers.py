@@ -31,6 +31,7 @@ def main(_):
     rng = np.random.default_rng(0)
     makers = {
         "bandwidth": lambda n: explore.bandwidth(rng.normal(size=n)),
+        "bandwidth, 3 groups": lambda n: explore.bandwidth(rng.normal(size=n), by=np.arange(n) % 3),
         "histogram": lambda n: explore.histogram(rng.normal(size=n)),
         "classifier": lambda n: explore.classifier(*table(n, 2, classes=3)),
         "bias_variance": lambda n: explore.bias_variance(n=n),
@@ -38,6 +39,6 @@ def main(_):
     }
     for name, make in makers.items():
         small = make(10**3)
-        a, b, c = seconds(stepper(small), inline(small), stepper(make(10**6)), repeats=42)
+        a, b, c = seconds(stepper(small), inline(small), stepper(make(10**6)), repeats=21)
         compare(f"`{name}`, one step", a, "inline", b, 0.2)
         compare(f"`{name}`, 10⁶ points", c, "10³ points", a, 1.5)

@@ -11,7 +11,7 @@ with open_lab(width=1010, height=860) as lab:
     lab.show("explore.bandwidth()")
     area, frames = lab.widget.bounding_box() | {"width": 760}, []
     x, y = lab.grab("bandwidth")
-    for turn in np.linspace(0, 2 * np.pi, 40, endpoint=False):
+    for turn in np.linspace(0, 2 * np.pi, 36, endpoint=False):
         lab.page.mouse.move(x + 12 + 42 * np.sin(turn), y)
         lab.settle()
         frames.append(Image.open(io.BytesIO(lab.page.screenshot(clip=area))).convert("RGB"))

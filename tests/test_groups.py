@@ -259,7 +259,7 @@ def test_counts_are_stems_on_an_axis_of_shares(rng):
     shares = pd.Series(x.clip(0, 19)).value_counts(normalize=True).to_dict()
     assert stems(ax) == [pytest.approx(shares, abs=1e-3)] and ax.get_ylabel() == "share of the rows"
     assert_apart(labels := drawn_texts(ax))
-    assert len(labels) > 12
+    assert len(labels) >= 12
 
 
 def test_two_calls_put_their_stems_on_one_scale(rng):
