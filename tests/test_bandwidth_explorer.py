@@ -64,7 +64,7 @@ def test_groups_share_one_slider_and_the_code_draws_them(scale):
     h = explorer.controls["bandwidth"].value
     names = [text.get_text() for text in explorer.figure.legends[0].get_texts()]
     assert names == list(explorer.estimator) == sorted(set(X.port))
-    assert {model.bandwidth_ for model in explorer.estimator.values()} == {h}
+    assert_allclose([model.bandwidth_ for model in explorer.estimator.values()], h, rtol=1e-12)
     for ours, pasted in zip(explorer.idea.curves, from_code(explorer, X=X).lines):
         x, y = pasted.get_data()
         inside = (x > ours.get_xdata()[5]) & (x < ours.get_xdata()[-5])

@@ -24,7 +24,7 @@ from .explorer import Explorer
 from .sample import ColumnExplorer, beyond_the_axis
 from .study import Study
 from .units import units_for
-from ..plot.traces import has_curve
+from ..plot.traces import has_curve, has_ends
 
 # %% ../../nbs/src/explore/bandwidth_explorer.ipynb #373c9fd1
 IDEAS = {"Curve": panels.DensityPanel, "Shares": panels.Shares, "Noise": panels.Noise}
@@ -158,6 +158,8 @@ class BandwidthExplorer(BandwidthControls):
     def explain(self) -> str:
         rule, model = self.values["rule"], next(filter(None, self.scene.models))
         words: str = self.idea.words + AXIS_WORDS[model._shape.smooth.transform.kind]
+        if has_ends(model):
+            words += " Unlike the textbook sum, this curve folds back at the ends of the data."
         return words + (f" The rule {rule!r} {RULE_WORDS[rule]}." if rule in RULES else "")
 
     def fit(self) -> Any:
