@@ -1266,6 +1266,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                    'kdenb.core.domain.fit_end': ('src/core/domain.html#fit_end', 'kdenb/core/domain.py'),
                                    'kdenb.core.domain.fit_ends': ('src/core/domain.html#fit_ends', 'kdenb/core/domain.py'),
                                    'kdenb.core.domain.fold': ('src/core/domain.html#fold', 'kdenb/core/domain.py'),
+                                   'kdenb.core.domain.heights_at_ends': ('src/core/domain.html#heights_at_ends', 'kdenb/core/domain.py'),
                                    'kdenb.core.domain.images_in': ('src/core/domain.html#images_in', 'kdenb/core/domain.py'),
                                    'kdenb.core.domain.log_bend': ('src/core/domain.html#log_bend', 'kdenb/core/domain.py'),
                                    'kdenb.core.domain.tilted': ('src/core/domain.html#tilted', 'kdenb/core/domain.py')},

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WHOLE_LINE', 'PLAUSIBLE_GAP', 'NEAR', 'WINDOW', 'End', 'fold', 'Domain', 'tilted', 'images_in', 'data_ends',
-           'end_places', 'fit_end', 'fit_ends', 'asinh_of_sinh', 'bend_tails', 'log_bend']
+           'end_places', 'fit_end', 'heights_at_ends', 'fit_ends', 'asinh_of_sinh', 'bend_tails', 'log_bend']
 
 # %% ../../nbs/src/core/domain.ipynb #7a54ffbe
 from typing import NamedTuple
@@ -131,33 +131,40 @@ def fit_end(place: float, hard: bool, centres: Array, rows: Array, widths: Array
     if not mirror:
         return End(place, h, 0.0, beyond=spill)
     h = float(heights @ widths / heights.sum())
-    end = End(place, h, mirror, slope_at_end(distances, rows, WINDOW * h))
-    if hard:
-        return end
-    raised = 1 + heights @ tilted(end, distances, widths) / heights.sum()
-    return end._replace(beyond=spill * (1 - mirror), squeeze=float(raised / (1 - mirror)))
+    return End(place, h, mirror, slope_at_end(distances, rows, WINDOW * h), spill * (1 - mirror))
 
 # %% ../../nbs/src/core/domain.ipynb #f7f24f3e
+def heights_at_ends(
+    ends: list[End], centres: Array, shares: Array, widths: Array
+) -> tuple[Array, Array]:
+    "The heights at both ends of the bumps alone, and of the rescaled curve with its images."
+    places = np.array([[end.place] for end in ends])
+    near = np.abs(centres - places).min(axis=0) < NEAR * widths
+    far, (centres, shares, widths) = (
+        shares[~near].sum(),
+        (a[near] for a in (centres, shares, widths)),
+    )
+    nodes = np.vstack([centres, 2 * places - centres])
+    weights = shares * np.vstack(
+        [np.ones(len(shares)), *(tilted(e, np.abs(centres - e.place), widths) for e in ends)]
+    )
+    u = np.clip((places[..., None] - nodes) / widths, -20, 20)  # by end, set of nodes, and bump
+    area = far + np.sum(weights * (ndtr(u[1]) - ndtr(u[0])))
+    heights = np.sum(weights * normal_pdf(u) / widths, axis=2)
+    return heights[:, 0], heights.sum(axis=1) * (1 - ends[0].beyond - ends[1].beyond) / area
+
+
 def fit_ends(places: Array, domain: Domain, centres: Array, rows: Array, widths: Array) -> Domain:
     "The domain, with an end at each of two `places`."
     ends = [
         fit_end(float(place), place == bound, centres[::way], rows[::way], widths[::way])
         for place, bound, way in zip(places, domain[:2], (1, -1))
     ]
-    if any(end.squeeze != 1 for end in ends):
-        area = 1.0
-        for end in ends:
-            with np.errstate(over="ignore"):
-                distances = np.minimum(np.abs(centres - end.place), 20 * widths)
-            area -= (
-                rows
-                @ (ndtr(-distances / widths) * (1 - tilted(end, distances, widths)))
-                / rows.sum()
-            )
-        factor = (1 - sum(end.beyond for end in ends)) / max(area, 1e-3)
-        ends = [
-            end._replace(squeeze=float(end.squeeze * factor)) if end.mirror else end for end in ends
-        ]
+    if folded := [side for side, end in enumerate(ends) if 0 < end.mirror < 1]:
+        plain, inner = heights_at_ends(ends, centres, rows / rows.sum(), widths)
+        for side in folded:
+            squeeze = inner[side] / plain[side] / (1 - ends[side].mirror)
+            ends[side] = ends[side]._replace(squeeze=float(squeeze))
     return domain._replace(ends=tuple(ends))
 
 # %% ../../nbs/src/core/domain.ipynb #3eab98fe

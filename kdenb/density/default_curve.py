@@ -155,7 +155,7 @@ def in_data_units(summary: Summary) -> Summary:
 # %% ../../nbs/src/density/default_curve.ipynb #91ebbb10
 def with_ends(curve: KernelMixture, places: Array, n: float) -> KernelMixture:
     "The curve of `n` rows, kept between two `places` on its axis."
-    if curve.cycle or not places[0] < places[1]:
+    if curve.cycle or places[1] <= places[0] + curve.widths.min() / 1000:
         return curve
     centres = np.clip(curve.centres, *places)
     domain = fit_ends(places, curve.domain, centres, n * curve.weights, curve.widths)
