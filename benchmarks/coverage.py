@@ -129,7 +129,7 @@ def peaks():
             "above",
         )
     others = [draw for name, draw in KNOWN.items() if name != "uniform"]
-    for name, draws in {"uniform": [KNOWN["uniform"]] * 200, "the other 6": others * 15}.items():
+    for name, draws in {"uniform": [KNOWN["uniform"]] * 500, "the other 6": others * 15}.items():
         p = [mode_test(draw(200), n_resamples=19, random_state=rng).p_value for draw in draws]
         yield "`mode_test`, a false alarm", name, 0.05, np.mean(np.array(p) <= 0.05), "below"
 
