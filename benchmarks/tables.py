@@ -104,6 +104,26 @@ def print_means(results, distinct):
         print(f"\nAt worst, the log loss of {model} minus that of {simpler} is {worst:+.3f}.")
 
 
+def print_targets(names, results, distinct):
+    start_comparison("Accuracy targets")
+    loss = {model: dict(zip(names, each)) for model, each in zip(MODELS, results[..., 1].T)}
+    additive, joint, trees = (loss[m] for m in ("NaiveBayesCV", "SemiNaiveBayes", "Boosted trees"))
+    accuracy, without, _ = distinct.mean(axis=0)[list(MODELS).index("SemiNaiveBayes")]
+    limits = [
+        ("NaiveBayesCV, mean log loss", np.mean(list(additive.values())), 0.280),
+        ("NaiveBayesCV, log loss on hypothyroid", additive.get("hypothyroid"), 0.032),
+        ("SemiNaiveBayes, mean error without repeats", 1 - accuracy, 0.105),
+        ("SemiNaiveBayes, mean log loss without repeats", without, 0.255),
+    ]
+    show = "{:.4f}".format
+    for work, figure, limit in limits:
+        if figure is not None:
+            compare(work, figure, "the limit", limit, 1, show)
+    for name in sorted({"adult", "magic", "hypothyroid"} & set(names)):
+        work = f"SemiNaiveBayes, log loss on {name}"
+        compare(work, joint[name], "boosted trees", trees[name], 1.03, show)
+
+
 def long_table():
     """A million rows of 20 columns, whose class depends on one alone and on two together."""
     rng = np.random.default_rng(0)
@@ -136,4 +156,5 @@ def main(folder):
         scores = (f"{accuracy:.3f}/{loss:.3f}" for accuracy, loss, _ in results[-1])
         print_row(path.stem, f"{repeats / len(y):.0%}", *scores)
     print_means(np.array(results), np.array(distinct))
+    print_targets([path.stem for path in paths], np.array(results), np.array(distinct))
     print_costs(np.array(results))
