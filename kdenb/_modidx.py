@@ -1209,6 +1209,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                  'kdenb/classify/semi_naive_bayes.py'),
                                                  'kdenb.classify.semi_naive_bayes.SemiNaiveModel.joint': ( 'src/classify/semi_naive_bayes.html#seminaivemodel.joint',
                                                                                                            'kdenb/classify/semi_naive_bayes.py'),
+                                                 'kdenb.classify.semi_naive_bayes.SemiNaiveModel.standard_errors': ( 'src/classify/semi_naive_bayes.html#seminaivemodel.standard_errors',
+                                                                                                                     'kdenb/classify/semi_naive_bayes.py'),
                                                  'kdenb.classify.semi_naive_bayes.SemiNaiveModel.terms': ( 'src/classify/semi_naive_bayes.html#seminaivemodel.terms',
                                                                                                            'kdenb/classify/semi_naive_bayes.py'),
                                                  'kdenb.classify.semi_naive_bayes.made_dense': ( 'src/classify/semi_naive_bayes.html#made_dense',

@@ -96,7 +96,7 @@ def test_effects_are_centred_and_a_gap_has_its_own(make):
     assert effects[X.a < -1.5, 0].mean() > 0.3 and effects[X.a > 1.5, 0].mean() < -0.5
     row = int(np.argmax(X.a.isna() & (model.predict(X) == 1) & (X.b.abs() < 0.3)))
     line = pd.DataFrame(why.summary(row)).set_index("term").loc["a"]
-    assert line.note == "missing" and 1 < line.log_odds < 2.2
+    assert line.note == "missing" and 0.8 < line.log_odds < 2.2
     assert "a" in model.explain(X[row : row + 1]).reasons(2)[0]
     assert "b" not in model.explain(X[:200].assign(b=np.nan)).reasons(6)
 

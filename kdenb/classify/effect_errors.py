@@ -39,6 +39,9 @@ def likelihood_errors(model: Model, j: int, cells: Table, contrast: Array) -> Ar
     (part, i), sizes = model.owners[j], model.tallies.class_weights
     x, logs = cells.column(j).floats(), part.cells(cells)[:, i]
     counts = sizes * model.observed[j] / sizes.sum()
-    each = [log_variances(part, i, k, x, logs[:, k], counts[k]) for k in np.flatnonzero(contrast)]
+    each = [
+        log_variances(part, i, k, x, logs[:, k], counts[k])
+        for k in np.flatnonzero(contrast).tolist()
+    ]
     errors: Array = np.sqrt(contrast[contrast != 0] ** 2 @ np.array(each))
     return errors

@@ -31,6 +31,7 @@ from .search.folds import Folds
 from .search.scoring import scores
 from .search.weights import WeightedModel, effect_sizes
 from ..data.checks import Array, Seed, check_count
+from ..data.columns import Column
 from ..data.tables import Table
 
 # %% ../../nbs/src/classify/semi_naive_bayes.ipynb #384403f6
@@ -63,6 +64,16 @@ class SemiNaiveModel(WeightedModel):
         for j, effect in self.interaction.effects.items():
             terms[:, j] += effect(places)
         return terms
+
+    def standard_errors(self, j: int, column: Column, contrast: Array) -> Array | None:
+        if (errors := super().standard_errors(j, column, contrast)) is None:
+            return None
+        n = len(column.values)
+        gaps = Column("empty", np.full(n, np.nan))
+        table = Table(n, None, None, [column if i == j else gaps for i in range(len(self.owners))])
+        moved = (self.terms(table) - super().terms(table))[:, j] @ contrast
+        widened: Array = np.hypot(errors, moved)
+        return widened
 
     def importances(self) -> Array:
         n = min(IMPORTANCE_ROWS, MOST_DENSE_CELLS // self.means.size + 1)

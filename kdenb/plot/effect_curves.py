@@ -50,7 +50,8 @@ from .time_axes import label_times, on_axis
 def shares_of_the_rest(prior: Array, k: int) -> Array:
     "The other classes' probabilities, given that the class is not `k`."
     others = np.delete(prior, k) if np.delete(prior, k).any() else np.ones(len(prior) - 1)
-    return others / others.sum()
+    shares: Array = others / others.sum()
+    return shares
 
 
 def against_the_rest(logs: Array, prior: Array, k: int) -> Array:

@@ -28,7 +28,8 @@ def probes_for(places: Array) -> Array:
     if (size := places.shape[1]) > 1:
         return np.vstack([np.eye(size + 1, size), np.full(size, np.nan)])
     values = np.unique(places[~np.isnan(places)])
-    values = values if len(values) <= MOST_PROBES else np.linspace(*values[[0, -1]], MOST_PROBES)
+    if len(values) > MOST_PROBES:
+        values = np.linspace(values[0], values[-1], MOST_PROBES)
     return np.append(values, np.nan)[:, None]
 
 # %% ../../../nbs/src/classify/joint/attribution.ipynb #c95b229b
@@ -74,7 +75,7 @@ def main_effect(term: JointTerm, coordinates: Array, probes: Array, usual: Usual
     "The main effect of the column that has these `coordinates`."
     tried = np.repeat(usual.places[None], len(probes), axis=0)
     tried[:, :, coordinates] = probes[:, None]
-    curves = term.at(np.vstack(tried), np.tile(usual.own, len(probes))).reshape(
+    curves = term.at(tried.reshape(-1, tried.shape[2]), np.tile(usual.own, len(probes))).reshape(
         *tried.shape[:2], -1
     )
     training = blend(term.points[:, coordinates] / term.scales[coordinates], probes)
