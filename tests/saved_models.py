@@ -147,6 +147,7 @@ MAKERS = {
     "kde_binned": lambda: KDE(1.0).fit(bell(5000)),
     "kde_log": lambda: KDE(transform="log").fit(ERUPTIONS),
     "kde_stream": lambda: KDE().partial_fit(ERUPTIONS[:99]).partial_fit(ERUPTIONS[99:]),
+    "kde_masses": lambda: KDE(bounds=(0, None)).fit(np.exp(bell(400)).clip(1, 9)),
     "adaptive_kde": lambda: AdaptiveKDE().fit(ERUPTIONS[:40]),
     "histogram": lambda: Histogram().fit(ERUPTIONS),
     "kde_cycle": lambda: KDE(period=5).fit(ERUPTIONS),

@@ -25,12 +25,17 @@ ALL = [KDE, AdaptiveKDE, Histogram]
 
 
 @pytest.mark.parametrize("make", ALL)
-@pytest.mark.parametrize("data", [[5, 5, 5], [5], np.full(9000, 5.0)])
-def test_constant_data_gives_a_bump(make, data):
+@pytest.mark.parametrize("data", [[5, 5, 5], [5]])
+def test_a_few_equal_values_give_a_bump(make, data):
     with pytest.warns(UserWarning, match=r"(bandwidth of|width) \d") as caught:
         model = make().fit(data)
     x = np.linspace(-5, 15, 200_001)
     assert len(caught) == 1 and np.trapezoid(model.pdf(x), x) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("make", ALL)
+def test_many_equal_values_are_a_mass(make):
+    assert np.ptp(make().fit(np.full(9000, 5.0)).cdf([5 - 1e-9, 5])) > 0.999
 
 
 @pytest.mark.parametrize("sample", ["precip", "galaxies", "rivers", "lake_huron"])
