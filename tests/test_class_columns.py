@@ -14,7 +14,8 @@ from sklearn.datasets import load_iris
 from kdenb import KDE, AdaptiveKDE, Histogram, NaiveBayes, NaiveBayesCV, SemiNaiveBayes, load
 from kdenb.core.kernel_sum import FINENESS, SPLINE_FINENESS, KernelSums
 from kdenb.core.kernels import GAUSSIAN
-from kdenb.core.samples import end_to_end, pool, sample_quantiles, sort_columns
+from kdenb.core.samples import end_to_end, pool, sort_columns
+from kdenb.core.spread import sample_quantiles
 
 
 def test_a_narrow_rounded_class_keeps_a_narrow_bandwidth():

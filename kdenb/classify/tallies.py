@@ -19,7 +19,7 @@ from .families.categorical import CATEGORICAL, count_levels
 from .families.likelihood import Batch, Choices, Family, Likelihood
 from .families.nonparametric import NonparametricFamily
 from .plan import COUNTING, Plan
-from ..core.summaries import Summaries
+from ..core.table_summary import TableSummary
 from ..data.checks import Array
 from ..data.labels import class_places, unite_classes
 from ..data.levels import Counts, add_counts, one_spelling, rare_as_one
@@ -218,7 +218,7 @@ def likelihoods(
 
 # %% ../../nbs/src/classify/tallies.ipynb #2468ce94
 def lattice_concerns(
-    now: Tallies, plan: Plan, changed: Callable[[Summaries], bool]
+    now: Tallies, plan: Plan, changed: Callable[[TableSummary], bool]
 ) -> Iterator[tuple[str, str]]:
     "Warnings about lattices that have become too coarse, among the tallies that have `changed`."
     for family, columns, each in zip(plan.families, plan.columns, now.numeric):

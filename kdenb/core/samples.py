@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['ENTRIES_IN_CACHE', 'Samples', 'running_total', 'one_sample', 'no_samples', 'end_to_end', 'rectangle', 'windows',
-           'add_up_ties', 'sort_columns', 'sort_keys', 'SampleSearch', 'pool', 'add_samples', 'sample_quantiles',
-           'sample_spreads']
+           'add_up_ties', 'sort_columns', 'sort_keys', 'SampleSearch', 'pool', 'add_samples']
 
 # %% ../../nbs/src/core/samples.ipynb #940d12ec
 from collections.abc import Iterator, Sequence
@@ -15,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from .spread import Spread
 from ..data.checks import Array
 
 # %% ../../nbs/src/core/samples.ipynb #e60829e1
@@ -189,41 +187,3 @@ def add_samples(first: Samples, second: Samples) -> Samples:
     if len(first.values) and len(second.values):
         return pool(end_to_end([first, second]), len(first))
     return first if len(first.values) else second
-
-# %% ../../nbs/src/core/samples.ipynb #8b348606
-def sample_quantiles(samples: Samples, levels: Sequence[float]) -> Array:
-    "The quantiles of every sample, with shape (levels, samples). An empty sample gives 0."
-    found, used = np.zeros((len(levels), len(samples))), samples.filled
-    if not len(samples.values):
-        return found
-    n, first, last = samples.totals[used], samples.starts[:-1][used], samples.starts[1:][used] - 1
-    ends, row = samples.weights.cumsum(), np.minimum(n / 2, np.maximum(1, n * 1e-12))
-    start = (n - row) * np.array(levels)[:, None] + (ends[last] - n)
-    index = np.minimum(np.maximum(ends.searchsorted(start, "right"), first), last)
-    span = (
-        1 if samples.weights.min() >= 1 else max((ends.searchsorted(start + row) - index).max(), 1)
-    )
-    near = np.minimum(index + np.arange(span + 1)[:, None, None], last)
-    halves, beyond = samples.values.take(near) / 2, (start - ends.take(near[:-1])) / row + 1
-    # Adding up steps keeps a run of ties exact, and halving them keeps them from overflowing.
-    steps = (halves[1:] - halves[:-1]) * beyond * (beyond > 1e-6)
-    found[:, used] = 2 * (halves[0] + steps.sum(axis=0))
-    return found
-
-# %% ../../nbs/src/core/samples.ipynb #f88048bb
-def sample_spreads(samples: Samples, quartiles: Array) -> Spread:
-    "The `Spread` of every sample, given its three `quartiles`. The variance divides by n − 1."
-    (lower, median, upper), n = quartiles, samples.totals
-    largest = np.abs(samples.landmarks).max(axis=0)
-    unit = np.ldexp(0.5, np.frexp(largest)[1])
-    offsets = samples.each(unit)
-    np.divide(samples.values, offsets, out=offsets)
-    offsets -= samples.each(median / unit)
-    total = samples.add_up(weighted := samples.weights * offsets)
-    squares = samples.add_up(np.multiply(weighted, offsets, out=weighted)) - total**2 / np.maximum(
-        n, 1e-300
-    )
-    variance = np.maximum(squares, 0) / np.maximum(np.maximum(n - 1, n / 2), 1e-300)
-    with np.errstate(over="ignore"):
-        sd, iqr = np.minimum([unit * np.sqrt(variance), upper - lower], 1e308)
-    return Spread(n, median, sd, iqr)

@@ -50,6 +50,12 @@ class Transform(NamedTuple):
         logs: Array = np.log(self.scale / 2) + np.abs(t) + np.log1p(np.exp(-2 * np.abs(t)))
         return logs
 
+    def of(self, columns: Array | int) -> "Transform":
+        "The axes of these `columns`, if there is one for each column of a table."
+        if self.kind != "asinh":
+            return self
+        return Transform("asinh", np.asarray(self.centre)[columns], np.asarray(self.scale)[columns])
+
     def slope_at(self, x: Array | float) -> Array:
         "dx/dt, which turns a width on the axis into one in the data's units."
         return np.exp(self.log_slope(self.forward(np.asarray(x, float))))

@@ -23,8 +23,8 @@ from .likelihood import MIDPOINTS, Batch, Choices, Likelihood, reject
 from .nonparametric import NonparametricFamily
 from .split import split_columns
 from ...core.spread import value_at_share
-from ...core.summaries import Summaries, from_summaries
 from ...core.summary import Summary, exact_summary
+from ...core.table_summary import TableSummary, from_summaries
 from ...core.ties import is_constant
 from ...data.checks import Array, collecting_warnings, is_number, warn
 from ...data.tables import blocks
@@ -37,7 +37,7 @@ from ...density.kde import KDE, KDESettings, KernelEstimator, fitted_kde
 
 # %% ../../../nbs/src/classify/families/adapters.ipynb #bcec2673
 def class_summaries(
-    tallies: Sequence[Summaries], j: int, log: bool
+    tallies: Sequence[TableSummary], j: int, log: bool
 ) -> tuple[list[Summary], Summary]:
     "Each class's summary of column `j`, and the pooled one. `log` says that they hold logarithms."
     own = [sample.summary(j) for sample in tallies]

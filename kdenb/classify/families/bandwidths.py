@@ -12,7 +12,7 @@ import numpy as np
 
 from .split import Split
 from ...core.spread import Spread, spread
-from ...core.transforms import class_mean
+from ...core.table_transform import class_mean
 from ...data.checks import Array, is_number, warn
 from ...density.bandwidth.rules import silverman
 from ...density.bandwidth.selection import REFERENCE_RULES, BandwidthChoice

@@ -19,7 +19,6 @@ from kdenb.classify.families.safeguards import (
 )
 from .split import Split
 from ...core.kernel_sum import KernelSums, picked
-from ...core.transforms import axis_of
 from ...data.checks import Array
 
 # %% ../../../nbs/src/classify/families/curves.ipynb #6ae6f65c
@@ -80,7 +79,7 @@ def rest_sizes(split: Split, columns: Array | None, own: Array | None) -> Array:
 # %% ../../../nbs/src/classify/families/curves.ipynb #9076574d
 def beyond_ends(curves: TextbookCurves, logs: Array, x: Array, ends: Array, j: Array) -> Array:
     "The log-likelihoods of values `x` in columns `j`, given the `logs` at the nearer `ends`."
-    axis, h = axis_of(curves.split.axis, j), curves.sums.h.max(axis=0)[j]
+    axis, h = curves.split.axis.of(j), curves.sums.h.max(axis=0)[j]
     t = axis.forward(np.array([x, ends]))
     at_x, at_end = axis.log_slope(t)
     if curves.split.ties.masses.size:
@@ -117,7 +116,7 @@ class GuardedCurves(TextbookCurves):
 
     def rest_logs(self, x: Array, columns: Array | None, own: Array | None = None) -> Array:
         j = columns_of(self.split, columns)
-        axis, scale = axis_of(self.split.axis, j), self.scale[j]
+        axis, scale = self.split.axis.of(j), self.scale[j]
         sums = self.sums.pdf(t := axis.forward(x), columns, own)
         sums *= scale
         logs = np.log(

@@ -31,7 +31,6 @@ from ...core.kernel_sum import FINENESS, SPLINE_FINENESS, KernelSums
 from ...core.kernels import get_kernel
 from ...core.samples import running_total
 from ...core.summary import Summary
-from ...core.transforms import axis_of
 from ...data.checks import Array
 from ...data.tables import Table
 from ...density.bandwidth.selection import split_factor
@@ -52,7 +51,7 @@ def class_distribution(fitted: "KernelLikelihood", j: int, k: int) -> Any:
     if not split.has_rest[j]:
         return Categorical(dict(zip(masses.tolist(), shares.tolist())))
     classes = [k] if split.counts[-1, k, j] else range(fitted.n_classes)
-    rest, axis = sum((split.summary(j, c) for c in classes), Summary()), axis_of(split.axis, j)
+    rest, axis = sum((split.summary(j, c) for c in classes), Summary()), split.axis.of(j)
     axis = axis._replace(centre=float(axis.centre), scale=float(axis.scale))
     settings = replace(fitted.smoothing, textbook=axis.kind == "plain" and not len(masses))
     smooth = bumps_on(settings, axis.forward(rest.points[0]), rest.points[1], fitted.widths[k, j])

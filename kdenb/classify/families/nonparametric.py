@@ -17,20 +17,20 @@ import numpy as np
 from .likelihood import Batch
 from ...core.samples import sort_columns
 from ...core.spread import spread
-from kdenb.core.summaries import (
+from ...core.summarise import Detail, pilot_rows, rough_detail
+from ...core.summary import MOST_EXACT, Summary
+from ...core.table_recording import MASS_SHARE
+from kdenb.core.table_summary import (
     COMMON,
-    PILE_SHARE,
+    PILOT_PILE,
     Binning,
-    Summaries,
-    add_summaries,
+    TableSummary,
+    add_tables,
     bin_by_pilots,
     from_summaries,
     plan_binning,
     summarise_column,
 )
-from ...core.summarise import pilot_rows, rough_width
-from ...core.summary import MOST_EXACT, Summary
-from ...core.ties import MASS_SHARE
 from ...data.checks import Array, is_number
 from ...data.tables import blocks
 from ...data.times import Variable
@@ -51,7 +51,7 @@ def gather(batch: Batch, columns: Array, rows: Array, smoothing: KDESettings) ->
     return values
 
 # %% ../../../nbs/src/classify/families/nonparametric.ipynb #5247d8ae
-def plan_columns(batch: Batch, columns: Array, before: Sequence[Summaries]) -> list[Binning]:
+def plan_columns(batch: Batch, columns: Array, before: Sequence[TableSummary]) -> list[Binning]:
     "How to bin each column of a batch that comes after these classes' summaries."
     heavy = batch.weights.max() > COMMON * max(batch.weights.sum(), batch.weights.min() * 1e4)
     pilots = batch.table.by_column(columns, pilot_rows(batch.table.n_rows))
@@ -65,7 +65,7 @@ MOST_UNBINNED = 2**14
 
 @dataclass(frozen=True)
 class NonparametricFamily:
-    "The part of a family that tallies `Summaries`, finely enough for its `smoothing`."
+    "The part of a family that tallies a `TableSummary`, finely enough for its `smoothing`."
 
     smoothing: KDESettings
     shortcuts = False  # in binning, which suit kernels and not histograms
@@ -79,13 +79,16 @@ class NonparametricFamily:
         if self.masses_aside and summary.step:
             rest = summary.counts < MASS_SHARE * summary.n
             summary = replace(summary, values=summary.values[rest], counts=summary.counts[rest])
-        rule, rough = self.smoothing.bandwidth, rough_width(summary)
-        if rough and summary.counts.max(initial=0) > PILE_SHARE * summary.n:  # it narrows the IQR
+        rule, rough = self.smoothing.bandwidth, rough_detail(summary).width
+        if rough and summary.counts.max(initial=0) > PILOT_PILE * summary.n:  # it narrows the IQR
             rough = min(rough, float(silverman(spread(*summary.points))))
         if rule in REFERENCE_RULES or not rough:
             return rough
         chosen = self.smoothing.lattice_width(self.smoothing.choose(summary).width)
         return chosen if is_number(rule) else min(chosen, rough)
+
+    def detail(self, summary: Summary) -> Detail:
+        return Detail(self.lattice_width(summary))
 
     @np.errstate(over="ignore", invalid="ignore")  # the largest floats have infinite gaps
     def tally(self, batch: Batch, columns: Array, before: Sequence[Any] = ()) -> list[Any]:
@@ -95,7 +98,7 @@ class NonparametricFamily:
         return [
             binned_rows(self, batch, columns, rows, plans)
             if binned
-            else Summaries(
+            else TableSummary(
                 sort_columns(gather(batch, columns, rows, self.smoothing), batch.weights[rows])
             )
             for rows, binned in zip(batch.by_class, long)
@@ -103,11 +106,9 @@ class NonparametricFamily:
 
     @np.errstate(over="ignore", invalid="ignore")
     def add(self, first: Any, second: Any) -> Any:
-        return add_summaries(
-            first, second, None if self.smoothing.keeps_values else self.lattice_width
-        )
+        return add_tables(first, second, None if self.smoothing.keeps_values else self.detail)
 
-    def too_coarse(self, tally: Summaries) -> list[int]:
+    def too_coarse(self, tally: TableSummary) -> list[int]:
         "The columns whose lattice is too coarse for the data that has come since."
         rule: Any = self.smoothing.bandwidth
         return [
@@ -119,7 +120,7 @@ class NonparametricFamily:
 # %% ../../../nbs/src/classify/families/nonparametric.ipynb #4fb4b8fc
 def binned_rows(
     family: NonparametricFamily, batch: Batch, columns: Array, rows: Array, plans: Sequence[Binning]
-) -> Summaries:
+) -> TableSummary:
     "The summaries of a long class's `rows`."
     by_pilot = family.shortcuts and family.smoothing.bandwidth in REFERENCE_RULES
     parts = []
@@ -130,7 +131,7 @@ def binned_rows(
             if by_pilot and repeats is None:
                 quick = bin_by_pilots(values, plans[part], family.masses_aside)
             for x, plan, done in zip_longest(values, plans[part], quick):
-                each.append(done or summarise_column(x, repeats, plan, family.lattice_width))
+                each.append(done or summarise_column(x, repeats, plan, family.detail))
         parts.append(from_summaries(each))
-    total: Summaries = reduce(family.add, parts)
+    total: TableSummary = reduce(family.add, parts)
     return total

@@ -13,24 +13,24 @@ from functools import cached_property
 import numpy as np
 
 from .likelihood import Choices
-from ...core.recordings import Ties, noisy_columns, read_ties, tied_columns
-from ...core.samples import Samples, add_samples, sample_quantiles, sample_spreads
-from ...core.spread import Spread
-from ...core.summaries import Summaries, values_and_nodes
+from ...core.samples import Samples, add_samples
+from ...core.spread import Spread, sample_quantiles, sample_spreads
 from ...core.summary import Summary
-from ...core.transform import PLAIN, Transform
-from kdenb.core.transforms import (
+from ...core.table_recording import Ties, noisy_columns, read_ties, tied_columns
+from ...core.table_summary import TableSummary, values_and_nodes
+from kdenb.core.table_transform import (
     AXIS_LEVELS,
-    choose_axis,
+    choose_axes,
     class_mean,
     first_positive,
     on_axis,
     spare_scale,
 )
+from ...core.transform import PLAIN, Transform
 from ...data.checks import Array
 
 # %% ../../../nbs/src/classify/families/split.ipynb #b7ebbee0
-def column_ends(tallies: Sequence[Summaries], exact: Samples) -> Array:
+def column_ends(tallies: Sequence[TableSummary], exact: Samples) -> Array:
     "The least and the greatest value of each column, (2, p). Both are 0 in an empty column."
     ends = np.where(exact.sizes, exact.landmarks[::2], [[np.inf], [-np.inf]]).reshape(
         2, len(tallies), -1
@@ -57,7 +57,7 @@ def take_out(exact: Samples, masses: Array, tolerances: Array) -> tuple[list[Arr
 class Split:
     "The point masses of p columns, and each of K classes' `rest` on the `axis`."
 
-    tallies: Sequence[Summaries]
+    tallies: Sequence[TableSummary]
     ends: Array  # (2, p), in the data's units
     ties: Ties
     counts: Array  # (A + 1, K, p): the weight of each mass, and last of the rest
@@ -99,7 +99,7 @@ class Split:
 
 # %% ../../../nbs/src/classify/families/split.ipynb #8195c3ed
 def split_columns(
-    tallies: Sequence[Summaries],
+    tallies: Sequence[TableSummary],
     with_masses: bool,
     with_axis: bool = False,
     saved: Choices | None = None,
@@ -119,7 +119,7 @@ def split_columns(
     counts = np.array([*at_masses, rest.totals]).reshape(-1, *shape)
     if with_axis and not saved:
         quantiles = sample_quantiles(rest, AXIS_LEVELS).reshape(-1, *shape)
-        axis, quartiles = choose_axis(quantiles, counts[-1], ties, ends), quantiles[1:-1]
+        axis, quartiles = choose_axes(quantiles, counts[-1], ties, ends), quantiles[1:-1]
     else:
         axis = PLAIN if not saved or saved["axis"] is None else Transform("asinh", *saved["axis"].T)
         quartiles = sample_quantiles(rest, AXIS_LEVELS[1:-1]).reshape(-1, *shape)

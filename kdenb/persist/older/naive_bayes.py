@@ -29,8 +29,8 @@ from ...classify.tallies import Tallies, column_groups
 from ...core.lattice import add_weighted
 from ...core.samples import sort_columns
 from ...core.spread import Spread, quantiles, spread
-from ...core.summaries import Summaries
 from ...core.summary import Summary
+from ...core.table_summary import TableSummary
 from ...data.checks import Array, check_bounds
 from ...data.columns import MEASURES, as_level
 from ...data.levels import RARE, Counts, add_counts
@@ -52,9 +52,9 @@ def by_short_level(counts: Counts, kind: str) -> Counts:
     )
 
 # %% ../../../nbs/src/persist/older/naive_bayes.ipynb #a7633c30
-def class_columns(values: Array, weights: Array, summaries: Any = ()) -> Summaries:
+def class_columns(values: Array, weights: Array, summaries: Any = ()) -> TableSummary:
     "A class's tally, from its rows, (columns, rows), and the summaries of its earlier rows."
-    return Summaries(sort_columns(values, weights), summaries)
+    return TableSummary(sort_columns(values, weights), summaries)
 
 # %% ../../../nbs/src/persist/older/naive_bayes.ipynb #df183aa4
 def masses_and_step(summaries: list[Summary], with_masses: bool) -> tuple[Array, float]:
@@ -221,7 +221,7 @@ def first_grid(fitted: KernelLikelihood, j: int, centre: float) -> tuple[float, 
 
 # %% ../../../nbs/src/persist/older/naive_bayes.ipynb #0cd110ff
 def kernel_choices(
-    old: Choices, family: KernelFamily, tallies: list[Summaries], alpha: float, rows: float
+    old: Choices, family: KernelFamily, tallies: list[TableSummary], alpha: float, rows: float
 ) -> Choices:
     "The choices of a kernel likelihood that had so many `rows`, which is infinite once binned."
     splines = "grids" in old and family.smoothing.kernel == "gaussian"
