@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['RIDGE_STEPS', 'PENALTY_STEP', 'PENALTY_PER_ROW', 'LEAST_PENALTY', 'STEP_COST', 'Curves', 'EVIDENCE_ROOM',
            'LEAST_ROOM', 'MOST_TOGETHER', 'CONSTANT_SCALE', 'LOGIT_SCALE', 'MOST_MIXED', 'MANY_TERMS', 'Guard',
-           'FoldModels', 'ridge_path', 'with_steps', 'band_basis', 'effect_variances', 'starting_share',
-           'logit_functions', 'Correction', 'Corrections', 'fold_models', 'Evidence', 'fit_corrections']
+           'FoldModels', 'ridge_path', 'with_steps', 'band_basis', 'effect_variances', 'starting_share', 'Shared',
+           'shared_functions', 'Correction', 'Corrections', 'fold_models', 'tabulated', 'Evidence', 'fit_corrections']
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #64a5318d
 from collections.abc import Callable, Mapping
@@ -203,13 +203,35 @@ def starting_share(truth: Array, n_columns: int) -> float:
     return float((n / 2 + n_columns) / (n + n_columns)) if len(truth) <= MOST_MIXED else 1.0
 
 
-def logit_functions(logits: Array, truth: Array, present: Array) -> tuple[Array, float, Array]:
-    "The logits as basis functions, with the factor and the means that made them so."
+class Shared(NamedTuple):
+    "The starting `share`, and the `functions`: a constant, then `unit` × (logits − `means`)."
+
+    share: float
+    functions: Array
+    unit: float
+    means: Array
+
+    def guard(self, n_classes: int) -> Guard:
+        centring = np.eye(n_classes) - 1 / n_classes
+        sensitivity = np.vstack([np.zeros(n_classes), self.unit * centring[: len(self.means)]])
+        return Guard(self.share * centring[0, 0], sensitivity[None])
+
+    def mixing_and_constant(self, coefficients: Array, offsets: Array) -> tuple[Array, Array]:
+        "What these functions' `coefficients` make of the evidence, and of the class `offsets`."
+        mixing, moved = self.share * np.eye(len(offsets)), self.unit * coefficients[:, 1:]
+        mixing[:, : len(self.means)] += moved
+        constant = mixing @ offsets - moved @ self.means + CONSTANT_SCALE * coefficients[:, 0]
+        return mixing, constant - constant.mean()
+
+
+def shared_functions(logits: Array, truth: Array, design: Design) -> Shared:
+    "The functions that belong to no one column."
     weights, used = truth.sum(axis=0), logits[: len(truth) * (len(truth) <= MOST_MIXED)]
-    means = used @ weights / weights.sum()
-    size = np.sqrt(np.average(logits.var(axis=0), weights=weights))
-    unit = LOGIT_SCALE / np.hypot(size, 1)
-    return unit * (used - np.outer(means, present)), unit, means
+    means, size = used @ weights / weights.sum(), np.average(logits.var(axis=0), weights=weights)
+    unit = LOGIT_SCALE / np.sqrt(size + 1)
+    mixed = unit * (used - np.outer(means, design.present))
+    functions = np.vstack([CONSTANT_SCALE * design.present, mixed])
+    return Shared(starting_share(truth, design.n_columns), functions, unit, means)
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #021efa90
 @dataclass(frozen=True, eq=False)
@@ -232,18 +254,30 @@ class Corrections(NamedTuple):
 MANY_TERMS = 50_000  # rows × columns × classes
 
 
-def fold_models(
-    design: Design, shared: Array, logits: Array, guard: Guard, folds: Folds
-) -> FoldModels:
+def fold_models(design: Design, shared: Shared, logits: Array, folds: Folds) -> FoldModels:
     "The models whose basis is the `shared` functions, and then each column's own."
     many = folds.weights.sum() * len(design.bases) * len(logits) >= MANY_TERMS
-    numbers, dtype = (folds.fewer().numbers, np.float32) if many else (folds.numbers, np.float64)
+    numbers, dtype = (folds.fewer().numbers, "f4") if many else (folds.numbers, "f8")
     own = [read_at(basis.table.astype(dtype), basis.positions) for basis in design.bases.values()]
-    basis = np.vstack([shared, *own], dtype=dtype)
+    basis = np.vstack([shared.functions, *own], dtype=dtype)
+    guard = shared.guard(len(logits)).adding(sum(map(len, own)))
     tested = numbers == np.unique(numbers)[:, None]
-    return FoldModels(basis, logits, folds.truth, tested, guard.adding(len(basis) - len(shared)))
+    return FoldModels(basis, shared.share * logits, folds.truth, tested, guard)
 
+# %% ../../../nbs/src/classify/search/corrections.ipynb #4db4c5b3
+def tabulated(
+    design: Design, extras: dict[int, Array], coefficients: Array, constant: Array
+) -> list[Array]:
+    "Each column's correction, from the `coefficients` of all the smooth and then extra functions."
+    tables = [*(basis.table for basis in design.bases.values()), *extras.values()]
+    parts = np.split(coefficients, np.cumsum([len(table) for table in tables])[:-1], axis=1)
+    sums = [part @ table for part, table in zip(parts, tables)]
+    found = [smooth + extra for smooth, extra in zip(sums, sums[len(extras) :])]
+    for values, share in zip(found, design.shares):
+        values[:, :-1] += share * constant[:, None]
+    return found
 
+# %% ../../../nbs/src/classify/search/corrections.ipynb #5557955a
 class Evidence(NamedTuple):
     "The weighted held-out `logits`, the `offsets` in them, and each column's size and curves."
 
@@ -257,31 +291,19 @@ def fit_corrections(
     design: Design, evidence: Evidence, folds: Folds, tick: Callable[[], Any]
 ) -> Corrections:
     "Corrections to the weighted evidence."
-    logits, offsets, sizes, _ = evidence
-    truth, bases, mixing = folds.truth, design.bases, np.eye(len(logits))
+    truth, bases = folds.truth, design.bases
     if not bases or len(truth) < 2 or not np.ptp(folds.fewer().numbers):
-        return Corrections(mixing, {}, logits)
-    share = starting_share(truth, design.n_columns)
-    mixed, unit, means = logit_functions(logits, truth, design.present)
-    shared = np.vstack([CONSTANT_SCALE * design.present, mixed])
-    centring = mixing - 1 / len(truth)
-    sensitivity = np.vstack([np.zeros(len(truth)), unit * centring[: len(mixed)]])
-    guard = Guard(share * centring[0, 0], sensitivity[None])
-    models = fold_models(design, shared, share * logits, guard, folds)
+        return Corrections(np.eye(len(truth)), {}, evidence.logits)
+    shared = shared_functions(evidence.logits, truth, design)
+    models = fold_models(design, shared, evidence.logits, folds)
     found, penalty = ridge_path(models, tick)
     extras, models, found = with_steps(design, evidence.curves, models, found, penalty)
 
-    tables = [shared, *(basis.table for basis in bases.values()), *extras.values()]
     mean = found.mean(axis=1) - found.mean(axis=(0, 1))
-    common, *own = np.split(mean, np.cumsum([len(table) for table in tables])[:-1], axis=1)
-    mixing *= share
-    mixing[:, : len(means)] += unit * common[:, 1:]
-    constant = mixing @ offsets - unit * common[:, 1:] @ means + CONSTANT_SCALE * common[:, 0]
-    wide = [band_basis(basis, extras[j], penalty, sizes[j]) for j, basis in bases.items()]
+    common, own = np.split(mean, [len(shared.functions)], axis=1)
+    mixing, constant = shared.mixing_and_constant(common, evidence.offsets)
+    wide = [band_basis(basis, extras[j], penalty, evidence.sizes[j]) for j, basis in bases.items()]
     variances = effect_variances(wide, models.chances(found), truth, models.basis.dtype)
-    by_column = {}
-    for i, (j, basis) in enumerate(bases.items()):
-        values = own[i] @ basis.table + own[len(bases) + i] @ extras[j]
-        values[:, :-1] += design.shares[i] * (constant - constant.mean())[:, None]
-        by_column[j] = Correction(basis.knots, values, variances[i])
+    each = zip(bases, tabulated(design, extras, own, constant), variances)
+    by_column = {j: Correction(bases[j].knots, values, spread) for j, values, spread in each}
     return Corrections(mixing, by_column, models.held_out(found))
