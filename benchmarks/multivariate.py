@@ -214,7 +214,8 @@ def real_sets(tables, rng):
         names = frame.columns[(frame.nunique() > 1) & (frame.isna().mean() < 0.5)]
         if len(names) >= (d := 2 + turn % 2):
             chosen = known.get(path.stem) or list(rng.choice(names, d, replace=False))
-            rows = rng.permutation(frame[chosen].dropna().to_numpy(float))[:6000]
+            rows = rng.permutation(frame[chosen].dropna().to_numpy(float))
+            rows = rows if path.stem in known else rows[:1500]
             yield f"{path.stem}: {', '.join(chosen)}", rows
 
 

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from numpy.testing import assert_allclose, assert_array_equal
@@ -192,6 +193,21 @@ def test_drawn_contours_hold_their_share(name, rng):
     assert ((vertices >= [left, bottom]) & (vertices <= [right, top])).all()
     assert not bounds or left == 0
     assert "ridge" not in name or len(outer) == 1
+
+
+@pytest.mark.parametrize("bounded", [False, True])
+def test_contours_of_dates_lie_on_the_date_axis(bounded, rng):
+    days = pd.date_range("2024", periods=300, tz="Asia/Tokyo")
+    X = pd.DataFrame({"day": days, "wait": pd.to_timedelta(rng.normal(9, 1, 300), "h")})
+    bounds = {"day": (days[0], None)} if bounded else None
+    alone = MultivariateKDE(bounds=bounds).fit(X).plot(Figure().subplots(), fill=True)
+    for ax in (alone, plot.pairs(X, bounds=bounds)[1, 0]):
+        outline = np.vstack(ax.collections[-1].allsegs[0])
+        assert_allclose(
+            [outline[:, 0].min(), outline[:, 0].max()], date2num(days[[0, -1]]), atol=40
+        )
+        assert_allclose(ax.get_xlim(), date2num(days[[0, -1]]), atol=100)
+        assert_allclose(np.median(outline[:, 1]), 9 * 3600, rtol=0.3)
 
 
 def test_contours_too_fine_to_draw_are_refused(rng):

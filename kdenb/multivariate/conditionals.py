@@ -55,7 +55,7 @@ def conditioned(
     ]
 
 # %% ../../nbs/src/multivariate/conditionals.ipynb #27565b07
-ENOUGH = 12.0
+ENOUGH = 15.0
 
 
 def widening_for(state: MultivariateState, given: Array, values: Array) -> float:

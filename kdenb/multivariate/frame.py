@@ -74,6 +74,10 @@ class Frame:
     root: Array
     ends: Ends
 
+    @property
+    def order(self) -> list[int]:
+        return [*self.ends, *(j for j in range(len(self.root)) if j not in self.ends)]
+
     def whiten(self, points: Array) -> Array:
         return whitened(points, self.origin, self.root)
 
@@ -102,12 +106,11 @@ FLAT = 2.0
 
 def frame_of(origin: Array, covariance: Array, ends: Ends) -> Frame:
     "The frame of the kernel with this covariance."
-    order = [*ends, *(j for j in range(len(origin)) if j not in ends)]
-    root = np.empty_like(covariance)
-    root[order] = np.linalg.cholesky(covariance[np.ix_(order, order)])
+    frame = Frame(origin, root := np.empty_like(covariance), ends)
+    root[frame.order] = np.linalg.cholesky(covariance[np.ix_(frame.order, frame.order)])
     for j, domain in ends.items():
         root[j] *= min(1, FLAT * (domain.inside[1] - domain.inside[0]) / np.sqrt(covariance[j, j]))
-    return Frame(origin, root, ends)
+    return frame
 
 # %% ../../nbs/src/multivariate/frame.ipynb #5b7bf9d4
 def log_reflection(frame: Frame, points: Array, z: Array, centres: Array) -> Array | float:

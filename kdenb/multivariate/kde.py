@@ -285,7 +285,7 @@ class MultivariateKDE(JointDensity):
     def conditional(self, values: Mapping[Any, Any]) -> Any:
         """The fitted density of the other columns, given a dict from column to value.
 
-        Where fewer than a dozen rows are near those values, `"auto"` widens its kernel.
+        Where fewer than 15 rows are near those values, `"auto"` widens its kernel.
         """
         return self._of(conditional_state(self._fitted, *read_given(values, self._fitted)))
 

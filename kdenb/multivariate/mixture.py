@@ -139,7 +139,8 @@ class Mixture:
         points, first = np.empty_like(noise), 0
         for layer, summed in zip(self.layers, self.sums):
             own = (picks >= first) & (picks < first + len(layer.weights))
-            plain = layer.centres[picks[own] - first] + noise[own] @ summed.frame.root.T
+            root = summed.frame.root[:, np.argsort(summed.frame.order)]  # noise j drives column j
+            plain = layer.centres[picks[own] - first] + noise[own] @ root.T
             points[own], first = summed.frame.fold(plain, coins[own]), first + len(layer.weights)
         return points
 

@@ -62,7 +62,7 @@ def thin(z: Array, weights: Array, most: int) -> tuple[Array, Array]:
     "The positions of at most `most` whitened rows, and new weights for them with the same total."
     if len(z) <= most:
         return np.arange(len(z)), weights
-    order = np.argsort(np.einsum("ij,ij->i", z, z), kind="stable")
+    order = np.argsort(np.einsum("ij,ij->i", z, z))
     taken = value_at_share(order, weights[order], (np.arange(most) + 0.5) / most)
     positions, counts = np.unique(taken, return_counts=True)
     return positions, counts * (weights.sum() / most)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_DOTS', 'MARGIN', 'MOST_PAIRED_COLUMNS', 'MOST_PAIRED_GROUPS', 'draw_rows', 'set_ticks', 'label_contour',
-           'draw_contours', 'contours', 'columns_and_groups', 'fit_pair', 'draw_group', 'draw_diagonal',
+           'mesh_on_axis', 'draw_contours', 'contours', 'columns_and_groups', 'fit_pair', 'draw_group', 'draw_diagonal',
            'square_of_panels', 'pairs']
 
 # %% ../../nbs/src/plot/contours.ipynb #64bbe43d
@@ -14,6 +14,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -66,13 +67,20 @@ def label_contour(ax: Axes, pieces: list[Array], mass: float, turn: int, colour:
 MARGIN = 0.05
 
 
+def mesh_on_axis(values: Array, variable: Variable) -> Array:
+    places = on_axis(values, variable)
+    if variable.kind != "date":
+        return places
+    return np.datetime64(rcParams["date.epoch"]) + (places * 86_400e6).astype("m8[us]")
+
+
 def draw_contours(
     ax: Axes, state: MultivariateState, masses: Array, fill: bool, line: Line2D, numbered: bool
 ) -> None:
     "The contours that hold `masses`, in the look of `line`."
     levels, first = np.unique(state.levels.holding(masses), return_index=True)
     mesh, variables = state.mesh(masses.max()), state.columns.variables
-    x, y, top = on_axis(mesh.x, variables[0]), on_axis(mesh.y, variables[1]), mesh.density.max()
+    (x, y), top = map(mesh_on_axis, mesh[:2], variables), mesh.density.max()
     before, look = ax.dataLim.frozen(), dict[str, Any](colors=[line.get_color()])
     shades = [[level, 2 * top] for level in levels if fill and level < top]
     regions = [ax.contourf(x, y, mesh.density, pair, alpha=0.18, **look) for pair in shades]
