@@ -1101,8 +1101,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                'kdenb/classify/search/ranks.py'),
                                              'kdenb.classify.search.ranks.commonest_first': ( 'src/classify/search/ranks.html#commonest_first',
                                                                                               'kdenb/classify/search/ranks.py'),
-                                             'kdenb.classify.search.ranks.level_positions': ( 'src/classify/search/ranks.html#level_positions',
-                                                                                              'kdenb/classify/search/ranks.py'),
                                              'kdenb.classify.search.ranks.ranked': ( 'src/classify/search/ranks.html#ranked',
                                                                                      'kdenb/classify/search/ranks.py')},
             'kdenb.classify.search.scoring': { 'kdenb.classify.search.scoring.Replay': ( 'src/classify/search/scoring.html#replay',

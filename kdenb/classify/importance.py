@@ -57,10 +57,8 @@ def importances(
     present: Array,
 ) -> Array:
     "For each column, which is `present` in that share of the rows."
-    mean, (total, entropy, luck) = (
-        np.zeros((len(present), len(shares))),
-        np.zeros((3, len(present))),
-    )
+    mean = np.zeros((len(present), len(shares)))
+    total, entropy, luck = np.zeros((3, len(present)))
     for k in np.flatnonzero(shares).tolist():
         found, table = stand_in_table(parts, k, 1.0 * (np.arange(len(shares)) == k))
         fitted, held_out = (alone(adjust(c, table), shares) for c in (found.logs, found.held_out))

@@ -87,10 +87,8 @@ def next_state(
     tallies: Tallies, plan: Plan, priors: Any, alpha: Any, before: NaiveBayesState | None
 ) -> NaiveBayesState:
     "The state for these tallies, after any warning that is new."
-    alpha, warned = (
-        check_positive("alpha", alpha, or_zero=True),
-        before.warned if before else frozenset(),
-    )
+    alpha = check_positive("alpha", alpha, or_zero=True)
+    warned = before.warned if before else frozenset()
     state = NaiveBayesState(tallies, plan, deepcopy(priors), alpha, warned)
     state.warn_once(concerns(tallies, before.tallies if before else None, plan))
     return state

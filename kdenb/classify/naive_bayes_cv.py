@@ -232,10 +232,8 @@ def select(
     if settings.weighting and outcomes:
         weighting, logits = weigh(search, outcomes, folds, state.model)
     else:
-        weighting, logits = (
-            None,
-            sum((each.evidence.sum(axis=0) for each in outcomes), 0 * folds.truth),
-        )
+        weighting = None
+        logits = sum((each.evidence.sum(axis=0) for each in outcomes), 0 * folds.truth)
     prior, score = best_prior(priors, logits, folds, scoring)
     return replace(state, prior=prior, weighting=weighting, best_score=score), folds, logits
 

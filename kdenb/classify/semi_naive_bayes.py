@@ -21,12 +21,7 @@ from .joint.coordinates import choose_axes, table_at
 from .joint.fitting import Checked, fit_joint_term
 from .joint.term import JointTerm, similar
 from .model import Model
-from kdenb.classify.naive_bayes_cv import (
-    NaiveBayesCV,
-    NaiveBayesCVState,
-    Training,
-    select,
-)
+from .naive_bayes_cv import NaiveBayesCV, NaiveBayesCVState, Training, select
 from .search.folds import Folds
 from .search.scoring import scores
 from .search.weights import WeightedModel, effect_sizes

@@ -176,10 +176,8 @@ def column_groups(
     tallies: Tallies, plan: Plan, alpha: float | Array
 ) -> Iterator[tuple[Family, list[Any], Array, float]]:
     "Each set of columns with one family and one `alpha`, and its tallies."
-    alphas, is_counted = (
-        np.full(len(tallies.kinds), alpha, float),
-        np.zeros(len(tallies.kinds), bool),
-    )
+    alphas = np.full(len(tallies.kinds), alpha, float)
+    is_counted = np.zeros(len(tallies.kinds), bool)
     is_counted[list(tallies.levels)] = True
     for family, columns, each in zip(plan.families, plan.columns, tallies.numeric):
         for value, alike in by_value(alphas[columns], ~is_counted[columns]):
@@ -223,17 +221,14 @@ def lattice_concerns(
     "Warnings about lattices that have become too coarse, among the tallies that have `changed`."
     for family, columns, each in zip(plan.families, plan.columns, now.numeric):
         if isinstance(family, NonparametricFamily):
-            for j in sorted(
-                {columns[i] for s in filter(changed, each) for i in family.too_coarse(s)}
-            ):
-                yield (
-                    f"lattice {now.name(j)!r}",
-                    (
-                        f"Column {now.name(j)!r} now needs a finer lattice than its earlier "
-                        "data was binned on, so its densities are less exact. Shuffle the "
-                        "batches, or fit all the data at once."
-                    ),
+            coarse = {columns[i] for s in filter(changed, each) for i in family.too_coarse(s)}
+            for name in map(now.name, sorted(coarse)):
+                message = (
+                    f"Column {name!r} now needs a finer lattice than its earlier data was binned "
+                    "on, so its densities are less exact. Shuffle the batches, or fit all the "
+                    "data at once."
                 )
+                yield f"lattice {name!r}", message
 
 # %% ../../nbs/src/classify/tallies.ipynb #9f47f6ef
 def concerns(now: Tallies, before: Tallies | None, plan: Plan) -> Iterator[tuple[str, str]]:

@@ -120,11 +120,9 @@ def fit_end(place: float, hard: bool, centres: Array, rows: Array, widths: Array
     near = slice(
         np.searchsorted(distances, distances[0] + NEAR * max(WINDOW * h, widths.max())) + 1
     )
-    distances, rows, widths = (
-        np.minimum(distances[near], 20 * widths.max()),
-        rows[near],
-        widths[near],
-    )
+    distances = np.minimum(distances[near], 20 * widths.max())
+    rows = rows[near]
+    widths = widths[near]
     heights = rows * normal_pdf(distances / widths) / widths
     spill = float(rows @ ndtr(-distances / widths)) / n
     mirror = 1.0 if hard else float(mirrored_share(spill, n))
@@ -140,10 +138,8 @@ def heights_at_ends(
     "The heights at both ends of the bumps alone, and of the rescaled curve with its images."
     places = np.array([[end.place] for end in ends])
     near = np.abs(centres - places).min(axis=0) < NEAR * widths
-    far, (centres, shares, widths) = (
-        shares[~near].sum(),
-        (a[near] for a in (centres, shares, widths)),
-    )
+    far = shares[~near].sum()
+    centres, shares, widths = (a[near] for a in (centres, shares, widths))
     nodes = np.vstack([centres, 2 * places - centres])
     weights = shares * np.vstack(
         [np.ones(len(shares)), *(tilted(e, np.abs(centres - e.place), widths) for e in ends)]

@@ -267,11 +267,9 @@ class SplineLattices:
     def __init__(self, samples: Samples, h: Array) -> None:
         least, middle, most = samples.landmarks
         half, self.per_unit = h * (samples.sizes / 4).clip(24, 512), SPLINE_FINENESS / h
-        self.h, self.low, high = (
-            h,
-            np.maximum(least, middle - half),
-            np.minimum(most, middle + half),
-        )
+        self.h = h
+        self.low = np.maximum(least, middle - half)
+        high = np.minimum(most, middle + half)
         inner = np.fmin((high - self.low) * self.per_unit, 1024 * SPLINE_FINENESS).astype(int) + 1
         self.starts, self.last = running_total(inner + 2 * MARGIN), inner + 2 * MARGIN - 3.0
         self.smoothed = smooth_on_lattices(samples, self.low, self.per_unit, self.starts)

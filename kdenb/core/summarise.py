@@ -13,12 +13,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kdenb.core.lattice import (
-    add_weighted,
-    bin_sorted,
-    bin_window,
-    power_of_two,
-)
+from .lattice import add_weighted, bin_sorted, bin_window, power_of_two
 from .spread import median_and_scale
 from .summary import MOST_EXACT, Summary, coarsen, exact_summary, off_axis, union
 from .transform import PLAIN, Transform, normalising_stretch, weakened
@@ -144,10 +139,8 @@ def bin_sample(
     size = CHUNK_ROWS if tied or common.any() or axis != PLAIN else len(x)  # the last makes no copy
     total = Summary()
     for start in range(0, len(x), size):
-        chunk, own = (
-            x[start : start + size],
-            None if weights is None else weights[start : start + size],
-        )
+        chunk = x[start : start + size]
+        own = None if weights is None else weights[start : start + size]
         if not tied and common.any():
             piles, chunk, own = count_apart(chunk, own, pilot.values[common])
             total += piles
@@ -198,13 +191,10 @@ def summarise_and_choose(
     """
     if len(x) <= MOST_EXACT:
         return exact_summary(x, weights), None
-    pilot, n = (
-        exact_summary(x[pilot_rows(len(x))]),
-        len(x) if weights is None else float(weights.sum()),
-    )
-    tied = tied or (
-        weights is not None and weights.max() > n / len(pilot.values)
-    )  # one row can be a pile
+    pilot = exact_summary(x[pilot_rows(len(x))])
+    n = len(x) if weights is None else float(weights.sum())
+    # One row can be a pile.
+    tied = tied or (weights is not None and weights.max() > n / len(pilot.values))
     detail = guess or rough_detail(pilot, n, stretch)
     if not detail.width:
         return settle(exact_summary(x, weights), lambda summary: choose(summary)[0]), None

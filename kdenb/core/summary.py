@@ -12,12 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kdenb.core.lattice import (
-    add_ties,
-    add_weighted,
-    bin_sorted,
-    run_starts,
-)
+from .lattice import add_ties, add_weighted, bin_sorted, run_starts
 from .ties import is_constant, merge_close, rounding_step
 from .transform import PLAIN, Transform
 from ..data.checks import Array

@@ -29,10 +29,8 @@ TIED_SHARE = 0.02
 
 def tied_columns(exact: Samples, sizes: Array, ends: Array) -> Array:
     "Those whose ties may matter, given the classes' `sizes`, (K, p), and the columns' two `ends`."
-    repeats, entries = (
-        (exact.weights > 1).nonzero()[0],
-        exact.sizes.reshape(sizes.shape).max(axis=0),
-    )
+    repeats = (exact.weights > 1).nonzero()[0]
+    entries = exact.sizes.reshape(sizes.shape).max(axis=0)
     owners = exact.starts.searchsorted(repeats, "right") - 1
     tied = (entries <= 2) | (ends[1] / 2 - ends[0] / 2 <= FLOAT32_NOISE * np.abs(ends[1]))
     tied[owners[exact.weights[repeats] >= TIED_SHARE * sizes.take(owners)] % len(tied)] = True
@@ -64,10 +62,8 @@ def table_masses(raw: Array, merged: Array, weights: Array, n: Array) -> Array:
     if len(columns):
         masses = merged[columns, entries]
         own, distances = merged[columns] == masses[:, None], np.abs(raw[columns] - masses[:, None])
-        cluster, room = (
-            np.where(own, distances, 0).max(axis=1),
-            np.where(own, np.inf, distances).min(axis=1),
-        )
+        cluster = np.where(own, distances, 0).max(axis=1)
+        room = np.where(own, np.inf, distances).min(axis=1)
         allowed = np.maximum(
             2 * cluster, tolerance(masses, np.where(room < np.inf, room, np.abs(masses)))
         )

@@ -64,9 +64,9 @@ def as_level(value: float) -> float:
 
 # %% ../../nbs/src/data/columns.ipynb #9c90be2c
 def recoded(codes: Array, levels: Sequence[Any], wanted: Sequence[Any]) -> Array:
-    "Codes into `levels`, as codes into the same levels in the `wanted` order."
+    "Codes into `levels`, as codes into the `wanted` ones, or −1 for any other level."
     place = {level: i for i, level in enumerate(wanted)}
-    moved: Array = np.array([*(place[level] for level in levels), -1])[codes]
+    moved: Array = np.array([*(place.get(level, -1) for level in levels), -1])[codes]
     return moved
 
 # %% ../../nbs/src/data/columns.ipynb #aee5b915

@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from .checks import Array, plain_array
-from .columns import factorise, in_order
+from .columns import factorise, in_order, recoded
 from .times import read_time
 
 # %% ../../nbs/src/data/labels.ipynb #5c468deb
@@ -73,9 +73,9 @@ def encode(array: Array) -> tuple[Array, Array]:
         return np.flatnonzero(present).astype(array.dtype), (np.cumsum(present) - 1)[index]
     if array.dtype.kind in "OUT":
         codes, levels = factorise(array.tolist(), "y")
-        rank = {label: i for i, label in enumerate(in_order(levels))}
-        classes = class_array(list(rank), object if array.dtype.kind == "T" else array.dtype)
-        return classes, np.array([*(rank[label] for label in levels), -1])[codes]
+        labels = in_order(levels)
+        classes = class_array(labels, object if array.dtype.kind == "T" else array.dtype)
+        return classes, recoded(codes, levels, labels)
     classes, codes = np.unique(array, return_inverse=True)
     return classes, np.where(array != array, -1, codes)
 

@@ -17,14 +17,7 @@ import numpy as np
 
 from .checks import Array, listing
 from .columns import in_order
-from kdenb.data.levels import (
-    RARE,
-    Counts,
-    alike,
-    loosely,
-    names_its_rows,
-    spelling,
-)
+from .levels import RARE, Counts, alike, loosely, names_its_rows, spelling
 from .tables import Table
 
 # %% ../../nbs/src/data/suspects.ipynb #66fc6a1d

@@ -101,10 +101,8 @@ def adapt(fit: Estimate, n: float) -> Estimate:
     curve, rows = fit.curve.smooth, n * fit.curve.smooth_share
     if rows < 1 or not curve.domain.ends:
         return fit
-    h, origin = (
-        float(curve.widths.min()) / fit.calming,
-        value_at_share(curve.centres, curve.weights, 0.5),
-    )
+    h = float(curve.widths.min()) / fit.calming
+    origin = value_at_share(curve.centres, curve.weights, 0.5)
     with np.errstate(over="ignore"):
         z, places = (
             np.clip((t - origin) / h, -1e100, 1e100)

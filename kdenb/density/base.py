@@ -55,9 +55,9 @@ def check_within(
         )
 
 # %% ../../nbs/src/density/base.ipynb #6bbaa8e0
-def each_point(function: Callable[[Array], Array], x: ArrayLike, name: str = "x") -> Array:
+def each_point(function: Callable[[Array], Array], x: ArrayLike) -> Array:
     "Apply a function of flat arrays to points of any shape. NaN gives NaN."
-    points = as_floats(x, name)
+    points = as_floats(x)
     known, result = ~np.isnan(points), np.full(points.shape, np.nan)
     if known.any():
         result[known] = function(points[known])

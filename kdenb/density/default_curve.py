@@ -129,9 +129,8 @@ def apply_setting(
     if rule == "auto":
         return BandwidthChoice(factor * auto), unit
     values, rows = recording.rest if len(recording.rest[0]) > 1 else recording.summary.points
-    own = (
-        axis if isinstance(rule, str) else settings.axis
-    )  # a number or a function is in data units
+    # A number or a function is in data units.
+    own = axis if isinstance(rule, str) else settings.axis
     t, ends = own.forward(values), own.forward(np.array(settings.period or settings.bounds))
     rest = Summary(*add_ties(t, rows), low=float(t[0]), high=float(t[-1]))
     domain = Domain(*ends, periodic=settings.period is not None)

@@ -84,9 +84,8 @@ class BinCounts:
     def view(self) -> tuple[float, float]:
         used = np.flatnonzero(self.counts > 0)
         middles = self.bars.middles[used]
-        rows = np.maximum(
-            self.rest, np.minimum(self.counts, 1)
-        )  # a pile must not crowd out the rest
+        # A pile must not crowd out the rest.
+        rows = np.maximum(self.rest, np.minimum(self.counts, 1))
         shown = np.append(
             bulk(middles, rows[used]), self.piles[self.pile_counts > self.counts.sum() / 2]
         )
@@ -149,11 +148,9 @@ def automatic_bins(origin: float | None, summary: Summary, variable: Variable) -
             edges, count_in_bins(summary, edges), variable, values[[counts.argmax()]], whole
         )
     recording, low, high = read_recording(summary), summary.low, summary.high
-    edges, step, piled = (
-        choose_edges("auto", origin, summary, recording),
-        recording.rounding,
-        recording.is_mass,
-    )
+    edges = choose_edges("auto", origin, summary, recording)
+    step = recording.rounding
+    piled = recording.is_mass
     start, stop = 0.0 if low >= 0 else -np.inf, 0.0 if high <= 0 else np.inf
     if origin is None:
         edges = np.unique(edges.clip(start - step / 2, stop + step / 2))

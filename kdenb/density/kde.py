@@ -18,7 +18,7 @@ from ..base import check_same_settings
 from ..core.summary import Summary
 from ..data.checks import Array, Bounds, check_bounds, check_positive, is_dask
 from ..data.samples import read_sample
-from ..data.times import Variable, in_seconds
+from ..data.times import in_seconds
 from ..data.weights import Weighing
 from .bandwidth.selection import Bandwidth, BandwidthChoice
 from .base import NUMBERS, Density, check_share
@@ -175,10 +175,8 @@ class KDE(KernelEstimator):
         not independent, as in a Markov chain, give their effective sample size as `ess`.
         """
         level, state = check_share("level", level), self._fitted
-        ess, points = (
-            None if ess is None else check_positive("ess", ess),
-            state.variable.to_floats(x),
-        )
+        ess = None if ess is None else check_positive("ess", ess)
+        points = state.variable.to_floats(x)
         return confidence_band(state.shape, points, state.summary.n, level, simultaneous, ess)
 
     def set_output(self, *, transform: str | None = None) -> Self:
@@ -186,14 +184,12 @@ class KDE(KernelEstimator):
         return self
 
 # %% ../../nbs/src/density/kde.ipynb #ca0b0f64
-def fitted_kde(
-    settings: KDESettings, summary: Summary, fit: float | Estimate, variable: Variable = NUMBERS
-) -> KDE:
+def fitted_kde(settings: KDESettings, summary: Summary, fit: float | Estimate) -> KDE:
     "A `KDE` of a summary whose curve is already known. A number is a textbook sum's bandwidth."
     low, high = (end if np.isfinite(end) else None for end in settings.bounds)
     model = KDE(**vars(settings))
     model.bounds = None if low is None and high is None else (low, high)
     if not isinstance(fit, Estimate):
         fit = textbook_estimate(settings, summary, BandwidthChoice(float(fit)))
-    model._state = KDEState(settings, summary, [fit], variable, Weighing(summary.n))
+    model._state = KDEState(settings, summary, [fit], NUMBERS, Weighing(summary.n))
     return model

@@ -97,9 +97,8 @@ def background(agg: Any, moving: list[Artist]) -> Any:
     for ax in agg.figure.axes:  # or the new layout would depend on the last
         ax.set_subplotspec(ax.get_subplotspec())
         if isinstance(ticks := ax.yaxis.get_major_locator(), AutoLocator):
-            ticks.set_params(
-                nbins=5
-            )  # so that the layout cannot change the labels that it measured
+            # So that the layout cannot change the labels that it measured.
+            ticks.set_params(nbins=5)
     agg.figure.set_layout_engine("constrained")
     agg.draw()
     agg.figure.set_layout_engine("none")

@@ -25,12 +25,7 @@ from .canvas import Canvas
 from .code_line import Argument, some_columns
 from .controls import BY_HAND, log_slider, menu, set_dial, slider
 from .explorer import DataExplorer, Explorer
-from kdenb.explore.sample import (
-    column_label,
-    columns_on_offer,
-    note_times,
-    two_columns,
-)
+from .sample import column_label, columns_on_offer, note_times, two_columns
 from ..multivariate.frame import box_of
 from ..multivariate.kde import MultivariateKDE
 from ..multivariate.mesh import Mesh

@@ -128,10 +128,8 @@ def averaged_layers(rows: Rows, frame: Frame) -> list[KernelLayer]:
     n, (taken, shares) = rows.weights.sum(), thin(rows.z, rows.weights, MOST_ROWS // 2)
     whole = KernelLayer(rows.z, rows.weights, np.eye(rows.z.shape[1]))
     probes = (whole := in_units(whole, frame, rows.diagonal)).centres[taken]
-    fixed, (clusters, trust) = (
-        Mixture([whole], frame.ends).logpdf(probes),
-        cluster_layers(rows, frame),
-    )
+    fixed = Mixture([whole], frame.ends).logpdf(probes)
+    clusters, trust = cluster_layers(rows, frame)
     ways, log_own = [], log_peak(frame.root) - np.log(n)
     for share, found in (
         (1 - trust, patch_layers(rows, frame, rows.z[taken], fixed)),

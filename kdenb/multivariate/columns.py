@@ -14,14 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from kdenb.data.checks import (
-    Array,
-    as_weights,
-    is_number,
-    listing,
-    unlabel,
-    warn,
-)
+from ..data.checks import Array, as_weights, is_number, listing, unlabel, warn
 from ..data.suspects import check_table
 from ..data.tables import Table, align, read_table
 from ..data.times import Variable

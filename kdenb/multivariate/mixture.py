@@ -16,14 +16,7 @@ from ..core.summarise import pilot_rows
 from ..data.checks import Array
 from .cells import LEFT_OUT, log_sum, pruned_log_sum
 from .formulas import log_peak
-from kdenb.multivariate.frame import (
-    Ends,
-    box_of,
-    frame_of,
-    log_leaked,
-    log_terms,
-    with_images,
-)
+from .frame import Ends, box_of, frame_of, log_leaked, log_terms, with_images
 from .lattice import Lattice
 from .samples import middle_of
 
@@ -115,10 +108,8 @@ class Mixture:
     def logpdf(self, points: Array, negligible: float = -np.inf) -> Array:
         leaked = log_leaked(self.ends, points)
         possible = np.isfinite(points).all(axis=1) & (leaked > -np.inf)
-        logs, asked = (
-            np.where(np.isnan(points).any(axis=1), np.nan, -np.inf),
-            points.T.compress(possible, axis=1).T,
-        )
+        logs = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
+        asked = points.T.compress(possible, axis=1).T
         totals, so_far = np.log([layer.weights.sum() for layer in self.layers]), logs[possible]
         shares = totals - np.logaddexp.reduce(totals)
         for share, summed in sorted(zip(shares, self.sums), key=lambda pair: pair[1].log_peak):

@@ -117,10 +117,8 @@ def plug_in(sample: Sample, spread: Array, diagonal: bool) -> Array:
     if d not in MOST_NODES and len(rows) > (most := MOST_PAIRED // (2 if ends else 1)):
         taken, weights = thin(whitened(rows, origin, spread), weights, most)
         rows, seen = rows[taken], min(n, most)
-    start, own = (
-        at_least(reference_factor(seen, d) * spread, steps / 2),
-        (rows, weights / weights.sum()),
-    )
+    start = at_least(reference_factor(seen, d) * spread, steps / 2)
+    own = rows, weights / weights.sum()
     pairs = own, mirrored(frame_of(origin, start @ start.T, ends), *own), origin
     by_frequency = partial(spectrum, *pairs, rounded=steps.any())
     measure = by_frequency if d in MOST_NODES else lambda _: RowPairs(*pairs)

@@ -137,10 +137,8 @@ def spectrum(
         others = wrapped_transform(whitened(partners[0], origin, root), partners[1], shape, nodes)
     axes = np.ix_(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]))
     low = np.nonzero(sum(axis**2 for axis in axes) < (HIGHEST / (2 * np.pi)) ** 2)
-    cycles, power = (
-        np.array([x.take(at) for x, at in zip(axes, low)]),
-        own[low] * others[low].conj(),
-    )
+    cycles = np.array([x.take(at) for x, at in zip(axes, low)])
+    power = own[low] * others[low].conj()
     blur = prod(np.sinc(x).take(at) for x, at in zip(axes, low)) ** (2 * nodes)
     twice = np.where(cycles[-1] > 0, 2, 1)  # the real transform holds half of the frequencies
     cell = (np.sqrt(2 * np.pi) / STEP) ** d / prod(shape)

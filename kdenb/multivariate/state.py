@@ -175,11 +175,9 @@ def with_tails(domain: Domain, centres: Array, weights: Array, widths: Array) ->
 
 def one_variable(state: MultivariateState) -> KDE | AdaptiveKDE:
     "A state of one column as a fitted `KDE`, or as an `AdaptiveKDE` if it has layers."
-    h, domain, (variable,) = (
-        float(state.widths[0]),
-        state.ends.get(0, Domain()),
-        state.columns.variables,
-    )
+    h = float(state.widths[0])
+    domain = state.ends.get(0, Domain())
+    (variable,) = state.columns.variables
     plain = KDE(h, bounds=domain[:2], method=state.method)
     with collecting_warnings():  # the joint fit has given them already
         fitted = plain.fit(state.fixed.centres[:, 0], sample_weight=state.fixed.weights)._state

@@ -110,10 +110,8 @@ MOST_SEARCHED, MOST_SUMMED = 2**13, 2**11  # rows, in few columns and in many
 def widened(root: Array, reference: Array, sample: Sample) -> Array:
     "The root of the kernel, widened if it serves held-out rows badly."
     d, thinnest = len(root), float(relative_widths(reference, root)[1].min())
-    widest, most = (
-        WIDEST if d == 2 else SMOOTHEST,
-        MOST_SEARCHED if d <= FEW_COLUMNS else MOST_SUMMED,
-    )
+    widest = WIDEST if d == 2 else SMOOTHEST
+    most = MOST_SEARCHED if d <= FEW_COLUMNS else MOST_SUMMED
     if len(sample.rows) < 2 or thinnest >= 0.999 * widest:
         return root
     z = whitened(sample.rows, sample.origin, reference)

@@ -218,10 +218,7 @@ def columns_to_draw(model: Classifier, columns: Any) -> list[Any]:
         raise TypeError(f"model must be one of kdenb's classifiers, not a {type(model).__name__}.")
     if columns is None:
         names, families = zip(*model.likelihoods_.items())
-        ranked = np.argsort(
-            -model.feature_importances_,
-            kind="stable",
-        )
+        ranked = np.argsort(-model.feature_importances_, kind="stable")
         usable = (j for j in ranked if families[j] != "ignored" and model._model.observed[j])
         columns = [names[j] for j in usable][:12]
     columns = [columns] if np.ndim(columns) == 0 else list(columns)

@@ -140,10 +140,8 @@ def columns_and_groups(
         raise ValueError(
             "pairs needs a table in memory with at least two columns, such as a data frame."
         )
-    (title, groups), (_, weights) = (
-        look_up(by, table, "by"),
-        look_up(sample_weight, table, "sample_weight"),
-    )
+    title, groups = look_up(by, table, "by")
+    _, weights = look_up(sample_weight, table, "sample_weight")
     named = [key for key, found in [(by, groups), (sample_weight, weights)] if found is not key]
     columns = samples_in(X, table, named)
     if not 2 <= len(columns) <= MOST_PAIRED_COLUMNS:

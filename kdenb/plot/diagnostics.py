@@ -83,10 +83,9 @@ def candidate_lines(results: dict[str, Any], column: Any) -> tuple[str, dict[str
         searched = listing(dict.fromkeys(results["column"]))
         raise ValueError(f"Column {column!r} was not searched. Try {searched}.")
     key = "bandwidth" if np.isfinite(results["bandwidth"][rows]).any() else "alpha"
-    names = results.get("likelihood", results["candidate"])  # an old file has only the latter
     lines: dict[str, list[int]] = {}
     for row in rows[np.argsort(results[key][rows])].tolist():
-        lines.setdefault(names[row], []).append(row)
+        lines.setdefault(results["likelihood"][row], []).append(row)
     return key, lines
 
 # %% ../../nbs/src/plot/diagnostics.ipynb #3b6c1624

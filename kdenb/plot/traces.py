@@ -65,11 +65,9 @@ USUALLY_FILLED = 0.15  # the share of its panel that lies under a skewed but rea
 def without_flat_tails(curve: Any, low: float, high: float) -> tuple[float, float]:
     "The part of a view in which a curve can be seen."
     x = np.linspace(low, high, 400)
-    heights, below, peak = (
-        np.exp(curve.logpdf(x)),
-        curve.cdf(x),
-        curve.logpdf(curve.grid(100)).max(),
-    )
+    heights = np.exp(curve.logpdf(x))
+    below = curve.cdf(x)
+    peak = curve.logpdf(curve.grid(100)).max()
     crowding = USUALLY_FILLED * np.exp(peak) * (high - low)
     tail = np.clip(SLIGHT_TAIL * min(crowding, 100) ** 2, SLIGHT_TAIL, MOST_TAIL)
     seen = (heights >= min(np.exp(peak) / 300, heights.max())) | (

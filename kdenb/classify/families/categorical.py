@@ -79,11 +79,9 @@ MOST_STAND_INS = 64
 
 def typical_levels(levels: LevelTable, k: int) -> tuple[Array, Array]:
     "Positions that stand for class `k`, padded with −1, and their shares."
-    counts, positions, shares = (
-        levels.counts[k],
-        np.full(MOST_STAND_INS, -1),
-        np.zeros(MOST_STAND_INS),
-    )
+    counts = levels.counts[k]
+    positions = np.full(MOST_STAND_INS, -1)
+    shares = np.zeros(MOST_STAND_INS)
     if len(seen := np.flatnonzero(counts)) <= MOST_STAND_INS:
         positions[: len(seen)], shares[: len(seen)] = seen, counts[seen] / counts[seen].sum()
         return positions, shares

@@ -104,10 +104,8 @@ def fill(table: CurveTable, cells: Array) -> None:
         cells = cells[table.numbers[cells] == PENDING]
         for part in blocks(len(cells), len(table.log_widths), 2**14):
             points = distinct(cells[part] + np.arange(-1, 3, dtype=cells.dtype)[:, None])
-            j, left = (
-                table.starts.searchsorted(points, "right") - 1,
-                points.searchsorted(cells[part]),
-            )
+            j = table.starts.searchsorted(points, "right") - 1
+            left = points.searchsorted(cells[part])
             origin, step = table.grids.origin[j], table.grids.step[j]
             logs = drop_uninformative(
                 table.curves.smooth(origin + step * (points - table.starts[j]), j).T

@@ -55,9 +55,8 @@ def class_distribution(fitted: "KernelLikelihood", j: int, k: int) -> Any:
     axis = axis._replace(centre=float(axis.centre), scale=float(axis.scale))
     settings = replace(fitted.smoothing, textbook=axis.kind == "plain" and not len(masses))
     smooth = bumps_on(settings, axis.forward(rest.points[0]), rest.points[1], fitted.widths[k, j])
-    step = float(
-        fitted.local_widths[:, j].min() / split.counts[..., j].sum()
-    )  # alike in all classes
+    # The step is the same in every class.
+    step = float(fitted.local_widths[:, j].min() / split.counts[..., j].sum())
     curve = FittedCurve(replace(smooth, transform=axis), masses, shares, step)
     whole = split.tallies[k].summary(j)
     return fitted_kde(
@@ -163,9 +162,8 @@ class KernelLikelihood(Likelihood):
         return self.curves.exact(x, own=own.transpose(2, 0, 1)).transpose(1, 2, 0)
 
     def add_to(self, joint: Array, table: Table) -> None:
-        if (
-            self.fineness and table.n_rows * self.widths.size > 2**14
-        ):  # a sparse product starts slowly
+        # A sparse product starts slowly.
+        if self.fineness and table.n_rows * self.widths.size > 2**14:
             add_totals(joint, self.table, table, self.columns)
         else:
             super().add_to(joint, table)

@@ -86,11 +86,9 @@ class Split:
 
     def summary(self, j: int, k: int) -> Summary:
         "The rest of column `j` in class `k`, in the data's units."
-        whole, masses, allowed = (
-            self.tallies[k].summary(j),
-            self.ties.masses[j],
-            self.ties.tolerances[j],
-        )
+        whole = self.tallies[k].summary(j)
+        masses = self.ties.masses[j]
+        allowed = self.ties.tolerances[j]
         keep = ~(np.abs(whole.values[:, None] - masses) <= allowed).any(axis=1)
         rest = replace(whole, values=whole.values[keep], counts=whole.counts[keep])
         if rest.step or keep.all():

@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
-from ..search.ranks import Ranked, commonest_first, level_positions, ranked
+from ..search.ranks import Ranked, commonest_first, ranked
 from ...data.checks import Array
-from ...data.columns import MEASURES, Column
+from ...data.columns import MEASURES, Column, recoded
 from ...data.tables import Table
 
 # %% ../../../nbs/src/classify/joint/coordinates.ipynb #1b3bd172
@@ -70,7 +70,7 @@ class LevelAxes:
     size: int
 
     def __call__(self, column: Column) -> Array:
-        position = level_positions(column, self.levels)[:, None]
+        position = recoded(*column.codes(), self.levels)[:, None]
         step = CATEGORY_GAP if self.size == 1 else 1.0
         return np.where(position >= 0, step * (position == np.arange(self.size)), np.nan)
 

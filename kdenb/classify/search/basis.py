@@ -16,10 +16,10 @@ import numpy as np
 
 from .calibration import waves
 from .folds import Folds
-from .ranks import Ranked, level_positions, ranked
+from .ranks import Ranked, ranked
 from ...core.spread import value_at_share
 from ...data.checks import Array
-from ...data.columns import MEASURES, Column
+from ...data.columns import MEASURES, Column, recoded
 
 # %% ../../../nbs/src/classify/search/basis.ipynb #42cfa411
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Knots:
         "Each cell's position among the m knots. A gap is at m, and an unknown cell at m + 1."
         m = len(self.places)
         if isinstance(self.places, list):
-            found = level_positions(column, self.places)
+            found = recoded(*column.codes(), self.places)
             return np.where(found >= 0, found, m + (column.codes()[0] >= 0)).astype(float)
         x = column.floats()
         known = np.where(np.isfinite(x), x, 0)

@@ -103,10 +103,8 @@ def unrolled(summary: Summary, domain: Domain) -> tuple[Summary, Domain]:
 # %% ../../../nbs/src/density/bandwidth/selection.ipynb #ef9e6f94
 def observations(summary: Summary, weights: Array | None = None) -> tuple[Array, Array]:
     "The summary's points, or those with other `weights`, with lone binned observations put back together."
-    nodes, weights = (
-        summary.points[0].copy(),
-        np.array(summary.points[1] if weights is None else weights),
-    )
+    nodes = summary.points[0].copy()
+    weights = np.array(summary.points[1] if weights is None else weights)
     binned = ~np.isin(nodes, summary.values)
     close = np.diff(summary.axis.forward(nodes)) < 1.5 * summary.step
     joined = np.pad(close & binned[1:] & binned[:-1], 1)
@@ -124,9 +122,8 @@ def likelihood_search(
     values, weights = observations(recording.summary, recording.weights)
     z, weights = pairs.standard(values), weights * (pairs.n / recording.weights.sum())
     low, high = pairs.standard(np.array(pairs.ends), np.inf)
-    whole = not recording.summary.step and bool(
-        (weights % 1 > 1e-9).any()
-    )  # fractions cannot be repeats
+    # Fractions cannot be repeats.
+    whole = not recording.summary.step and bool((weights % 1 > 1e-9).any())
     return minimise(
         lambda h: -held_out_likelihood(z, weights, h, kernel, low, high, whole, pairs.periodic),
         least,

@@ -38,9 +38,8 @@ def usual_height(curve: KernelMixture, x: Array) -> Array:
     "The c at each `x`, for rows that are spread smoothly around it."
     t = curve.to_scale(x).clip(-1e308, 1e308)
     inside = t.clip(*curve.domain.inside)
-    t = np.where(
-        np.abs(t - inside) < 1e-6 * curve.widths[0], inside, t
-    )  # at an end, but for rounding
+    # At an end, but for rounding.
+    t = np.where(np.abs(t - inside) < 1e-6 * curve.widths[0], inside, t)
     h = np.minimum(np.interp(t, curve.centres, curve.widths), 20 * np.ptp(curve.domain.inside))
     with np.errstate(over="ignore"):
         height: Array = (

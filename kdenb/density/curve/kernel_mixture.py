@@ -9,7 +9,7 @@ __all__ = ['LARGEST', 'MOST_IN_TAIL', 'FAR_TAIL', 'VISIBLE_FALL', 'MOST_CORNERS'
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #e1522855
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -203,10 +203,8 @@ def invert(
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #3bcc58d9
 def quantile(curve: KernelComponents, q: Array) -> Array:
     "The `t` below which each share `q` of the mass lies."
-    (low, high), reach = (
-        curve.limits,
-        curve.widths.max() * float(max(curve.kernel.reach(), GAUSSIAN.reach())),
-    )
+    low, high = curve.limits
+    reach = curve.widths.max() * float(max(curve.kernel.reach(), GAUSSIAN.reach()))
     # Weighted images move a little mass from one end of the curve to the other.
     places = np.sort(np.append(curve.centres[:: len(curve.centres) // 256 + 1], curve.centres[-1]))
     places = np.unique(

@@ -155,10 +155,8 @@ def chances(profile: Profile, peaks: Array, valleys: Array, n: float) -> Array:
     left, before = (found[own] for found in greater_on_left(ranks, depths))
     right, after = (last - found[::-1][own] for found in greater_on_left(ranks[::-1], depths[::-1]))
     rivalled, ends = np.array([left >= 0, right <= last]), valleys[[0, -1], None]
-    limits, worst = (
-        np.where(rivalled, valleys[np.array([before, after + 1])], ends),
-        np.zeros(len(own)),
-    )
+    limits = np.where(rivalled, valleys[np.array([before, after + 1])], ends)
+    worst = np.zeros(len(own))
     for i, rival, valley in zip(rivalled, (left, right), limits):
         chance = chance_against(profile, peaks[own[i]], limits[:, i], valley[i], peaks[rival[i]], n)
         worst[i] = np.maximum(worst[i], chance)
@@ -212,10 +210,8 @@ def refilled(curve: FittedCurve) -> tuple[KernelMixture, float]:
         return smooth, curve.smooth_share
     at, beside = at[hole], beside[:, hole]
     weights = np.insert(smooth.weights, at, smooth.weights[beside].mean(axis=0))
-    centres, widths = (
-        np.insert(smooth.centres, at, t[hole]),
-        np.insert(smooth.widths, at, smooth.widths[at]),
-    )
+    centres = np.insert(smooth.centres, at, t[hole])
+    widths = np.insert(smooth.widths, at, smooth.widths[at])
     filled = replace(smooth, centres=centres, weights=weights / weights.sum(), widths=widths)
     return filled, curve.smooth_share * weights.sum()
 
@@ -226,10 +222,8 @@ TABLE_ERROR = 1e-3
 def profile_of(curve: FittedCurve, n: float, copies: float) -> Profile:
     "A curve fitted to `n` rows, with each of its masses as a bar."
     smooth, share = refilled(curve) if holds_rows(curve, n) else (curve.smooth, 0.0)
-    bar_heights, untabulated = (
-        np.append(curve.shares / curve.step, 0),
-        replace(smooth, tabulate=False),
-    )
+    bar_heights = np.append(curve.shares / curve.step, 0)
+    untabulated = replace(smooth, tabulate=False)
     bar_ends = np.sort(np.append(curve.values + curve.step * np.array([[-0.5], [0.5]]), np.inf))
     below = np.repeat(np.append(0, np.cumsum(curve.shares)), 2)[1:]
 

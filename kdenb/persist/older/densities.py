@@ -192,10 +192,8 @@ def binned(summary: Summary, settings: KDESettings) -> Summary:
     for attempt in range(64):
         step = power_of_two(width / steps_per_width)
         keep = (counts > np.sort(counts)[-257]) & (attempt > 1)
-        lattice, extent = (
-            bin_sorted(values[~keep], counts[~keep], step),
-            (summary.low, summary.high),
-        )
+        lattice = bin_sorted(values[~keep], counts[~keep], step)
+        extent = summary.low, summary.high
         rounding = resolution(summary) * (attempt > 1)
         kept = Summary(values[keep], counts[keep], *lattice, step, *extent, rounding)
         width = min(bandwidth(settings, kept), settings.bounds[1] - settings.bounds[0])

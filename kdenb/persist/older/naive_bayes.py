@@ -126,10 +126,8 @@ def estimator_column(summaries: list[Summary], family: EstimatorFamily, alpha: f
     fitted, settings = list[Any](), family.smoothing
     for own, floor in zip((s if s.n else pooled for s in summaries), floors):
         if isinstance(family, HistogramFamily):
-            edges, (values, weights) = (
-                histogram.edges(family.bins, family.origin, pooled),
-                own.points,
-            )
+            edges = histogram.edges(family.bins, family.origin, pooled)
+            values, weights = own.points
             index = bin_index(np.clip(values, own.low, own.high), edges)
             counts = np.bincount(index[index >= 0], weights[index >= 0], len(edges) - 1)
             model: Any = Histogram(family.bins, origin=family.origin)
@@ -201,10 +199,8 @@ def first_grid(fitted: KernelLikelihood, j: int, centre: float) -> tuple[float, 
         return 0.0, 1.0, 1.0  # a column of masses has no curve to tabulate
     rests = [split.rest[k * len(fitted.columns) + j][0] for k in used.tolist()]
     values, narrow = np.concatenate([*rests, split.ties.masses[j]]), widths[used].min()
-    low, high = (
-        np.nanmin(values) - 5 * widths[used].max(),
-        np.nanmax(values) + 5 * widths[used].max(),
-    )
+    low = np.nanmin(values) - 5 * widths[used].max()
+    high = np.nanmax(values) + 5 * widths[used].max()
     low, high = max(low, -1e307), min(high, 1e307)
     step = np.clip(high / 8192 - low / 8192, narrow / 20, narrow / 6)
     whole = high / step - low / step <= 8192

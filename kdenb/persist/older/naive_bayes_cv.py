@@ -72,7 +72,10 @@ def weighting_of(old: Old, n_classes: int) -> Weighting:
 def search_fields_of(old: Old) -> Fields:
     "The fields that the state of a search has today."
     weighting = old.weighting and weighting_of(old.weighting, len(old.prior))
-    return with_choices(replace(old, fields=old.fields | {"weighting": weighting}), old.alphas)
+    results = dict(old.results)
+    results.setdefault("likelihood", results["candidate"])
+    fields = old.fields | {"weighting": weighting, "results": results}
+    return with_choices(replace(old, fields=fields), old.alphas)
 
 
 CONVERTERS["NaiveBayesCVState"] = lambda old: NaiveBayesCVState(**search_fields_of(old))
