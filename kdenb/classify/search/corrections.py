@@ -185,11 +185,14 @@ def effect_variances(bases: list[Basis], chances: Array, truth: Array, dtype: An
     information = (chances * (1 - chances) * weights)[: 1 if len(truth) == 2 else None]
     parts = blocks(len(information), rows.size, 2**20)
     covariances = np.vstack([coefficient_covariance(rows, information[part]) for part in parts])
+    slopes = (truth - chances * weights)[: len(information)].astype(dtype) @ rows.T
+    moves = np.einsum("kde,ke->kd", covariances, slopes)
     means, found, start = rows @ (weights / weights.sum()).astype(dtype), [], 0
     for basis in bases:
         own = slice(start, start := start + len(basis.table))
         centred = basis.table - means[own, None]
-        found.append(rest * np.abs((covariances[:, own, own] @ centred * centred).sum(axis=1)))
+        variances = np.abs((covariances[:, own, own] @ centred * centred).sum(axis=1))
+        found.append(rest * (variances + (moves[:, own] @ centred) ** 2))
     return found
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #6e5f672d
