@@ -30,7 +30,6 @@ CHAPTERS = {
     "bias_variance": [5],
     "plot.densities": [4, 7],
     "plot.facets": [4, 7],
-    "plot.facets": [4],
     "plot.pairs": [13],
     "plot.effects": [12],
     "plot.decision_regions": [11],
