@@ -162,7 +162,8 @@ class Rules(DensityPanel):
     )
 
     def add(self, canvas: Canvas, scene: Scene) -> None:
-        (curve, rows), widths = self.below, np.geomspace(*scene.study.range, 70)
+        (curve, rows), (least, most) = self.below, scene.study.range
+        widths = np.geomspace(least, most, 70)
         self.widths, self.scores = widths / scene.study.unit, cv_scores(scene.study, widths)
         with collecting_warnings():
             self.chosen = [scene.study.choose(rule) / scene.study.unit for rule in RULES]

@@ -59,12 +59,12 @@ def settings_for(values: dict[str, Any]) -> dict[str, Any]:
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #6c615959
 def scores_in_words(pair: Pair, scores: Scores) -> str:
     sizes, n = pair.scored.class_weights, len(pair.batch.codes)
-    scored = round(sizes.sum())
+    scored, baseline = round(sizes.sum()), sizes.max() / sizes.sum()
     rows = f"all {n:,} rows" if scored == n else f"{scored:,} of the {n:,} rows"
     commonest = pair.batch.classes.tolist()[sizes.argmax()]
     return (
         f"Accuracy: {scores.training:.1%} in training, {scores.held_out:.1%} held out, on {rows}. "
-        f"Always answering the commonest class, {commonest}, scores {sizes.max() / scored:.1%} on them."
+        f"Always answering the commonest class, {commonest}, scores {baseline:.1%} on them."
     )
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #03561d38

@@ -72,7 +72,7 @@ def draw_stems(ax: Axes, ruler: Ruler, each: list[Any], tallest: float, upright:
     order = slice(None, None, 1 if upright else -1)
     for k, masses in enumerate(each):
         (places, chances), (colour, _, marker) = stem_places(ruler, masses), class_style(k)
-        dx, dy = ((k - (len(each) - 1) / 2) * min(4, 14 / len(each)), 0)[order]
+        dx, dy = [(k - (len(each) - 1) / 2) * min(4, 14 / len(each)), 0][order]
         moved = offset_copy(across_panel, ax.figure, dx, dy, units="points")  # type: ignore[arg-type]
         points = np.repeat(places, 3), np.outer(chances, [0, 0.9 / tallest, np.nan]).ravel()
         look: dict[str, Any] = {"color": colour, "marker": marker, "ms": 3.5, "markevery": (1, 3)}

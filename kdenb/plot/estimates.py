@@ -20,7 +20,7 @@ from ..density.base import Density
 from ..density.histogram import Histogram
 from ..density.kde import KDE
 from .samples import Sample, pooled
-from .traces import Frame, Trace, frame_of, has_ends, trace
+from .traces import Frame, Trace, frame_of, has_curve, has_ends, trace
 
 # %% ../../nbs/src/plot/estimates.ipynb #170a5a92
 def check_log(samples: list[Sample]) -> None:
@@ -149,7 +149,7 @@ def common_frame(samples: list[Sample], models: list[Any], log: bool) -> Frame:
     "The axis that shows all the samples."
     parts = [(above_zero(sample, log), model) for sample, model in zip(samples, models)]
     spans = [(span_of(part, model, log), bool(model)) for part, model in parts if part.size]
-    if len(spans) > 1 and any(m and has_ends(m) for m in models):
+    if len(spans) > 1 and any(m and has_ends(m) and has_curve(m) for m in models):
         limits = limits_of(samples, log)
         spans = [(np.clip(span, *limits), smoothed) for span, smoothed in spans]
     wanted = np.concatenate([span for span, smoothed in spans if smoothed or not any(models)])

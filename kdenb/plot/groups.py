@@ -30,6 +30,7 @@ from ..density.base import Density
 from ..density.kde import KDE
 from . import curves, rows, style
 from .estimates import FEWEST_ROWS, Group, common_frame, configure, fit_all, trace_group
+from .labels import obstacles
 from kdenb.plot.samples import (
     Sample,
     columns_of,
@@ -190,6 +191,10 @@ def add_legend(owner: Any, shown: Picture) -> None:
     if shown.request.stacked:
         handles = [Patch(color=look["color"], alpha=0.7) for look in looks]
     style.class_legend(owner, shown.names, handles, shown.request.stacked, title=shown.title)
+    if isinstance(owner, Axes) and (legend := owner.get_legend()):
+        box = legend.get_window_extent().padded(0.1 * owner.figure.dpi)
+        if any(path.intersects_bbox(box, filled=False) for path in obstacles(owner)):
+            style.class_legend(owner, shown.names, handles, True, title=shown.title)
 
 
 def key_style() -> dict[str, Any]:

@@ -100,7 +100,9 @@ class LogTicks(Locator):
             ticks = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, vmax))
         else:
             powers = 10 ** np.arange(np.floor(np.log10(low)), np.log10(vmax))
-            ticks = np.outer(powers, (1, 2, 5) if vmax < 2000 * low else 1).ravel()
+            inches = axis.axes.bbox.width / axis.axes.figure.dpi
+            roomy = np.log10(vmax / low) < max(1.5, inches / 1.5)
+            ticks = np.outer(powers, (1, 2, 5) if roomy else 1).ravel()
         if self.durations:
             units = [time_unit(tick)[1] for tick in ticks]
             ticks = np.unique([u * float(f"{tick / u:.1g}") for tick, u in zip(ticks, units)])
@@ -171,6 +173,6 @@ class Note(Annotation):
 # %% ../../nbs/src/plot/labels.ipynb #56d280e7
 def side_note(ax: Axes, words: str, **look: Any) -> Note:
     "A note at one side of the Axes."
-    sides, heights = {"right": 0.99, "left": 0.02}, np.arange(0.12, 0.95, 0.1)
-    places = [{"position": (x, y), "ha": side} for side, x in sides.items() for y in heights]
+    sides = [(0.99, "right"), (0.02, "left"), (0.75, "right"), (0.25, "left")]
+    places = [{"position": (x, y), "ha": ha} for x, ha in sides for y in np.arange(0.12, 0.95, 0.1)]
     return Note(ax, words, places, True, xycoords="axes fraction", fontsize="small", **look)
