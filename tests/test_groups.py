@@ -318,7 +318,7 @@ def test_dates_are_refused_on_an_axis_of_periods():
 
 def test_a_legend_that_has_no_room_inside_goes_beside_the_axes(rng):
     by = np.arange(4000) % 4
-    for x, beside in [(rng.normal(3 * by, 1 + by / 9), True), (rng.exponential(size=4000), False)]:
+    for x, beside in [(rng.uniform(by, by + 1), True), (rng.exponential(size=4000), False)]:
         ax = plot.densities(x, by)
         ax.figure.canvas.draw()
         box, curves = ax.get_legend().get_window_extent(), [line.get_xydata() for line in ax.lines]

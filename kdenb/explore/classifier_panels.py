@@ -83,6 +83,8 @@ class Edge:
     def __init__(self, canvas: Canvas, ax: Axes, ruler: Ruler, classes: int, upright: bool) -> None:
         self.ax, self.ruler, self.upright = ax, ruler, upright
         self.usual = self.top = 0.0
+        first, last = np.nanmin(ruler.positions), np.nanmax(ruler.positions)
+        self.within = (ruler.edges[1:] >= first) & (ruler.edges[:-1] <= last)
         looks = [] if ruler.ticks else map(class_style, range(classes))
         self.curves = [canvas.line(ax, color=colour, ls=dashes) for colour, dashes, _ in looks]
         labels = ["", "density" if self.curves else "share"]
@@ -92,8 +94,8 @@ class Edge:
     def move(self, logs: Array) -> None:
         widths, known = np.diff(self.ruler.edges), logs.any(axis=1)
         heights = np.where(known, np.exp(logs.T), 0) * widths / widths.mean()
-        for curve, height in zip(self.curves, heights):
-            curve.set_data(*(self.ruler.centres, height)[:: 1 if self.upright else -1])
+        for curve, height in zip(self.curves, heights[:, self.within]):
+            curve.set_data(*(self.ruler.centres[self.within], height)[:: 1 if self.upright else -1])
         if self.curves:
             if not self.usual:
                 self.usual = self.top = 1.4 * heights.max() or 1.0

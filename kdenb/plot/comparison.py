@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from ..density.two_samples import Comparison
 from . import style
 from .groups import densities
+from .labels import keep_legend_clear
 from .time_axes import on_axis
 
 # %% ../../nbs/src/plot/comparison.ipynb #5dbb2e5a
@@ -31,4 +32,5 @@ def comparison(result: Comparison, ax: Axes | None, **options: Any) -> Axes:
     if len(result.regions) and (legend := ax.get_legend()):
         legend.set_title("shaded where commoner", prop={"size": "small"})
     ax.set_xlim(limits)
+    keep_legend_clear(ax)
     return ax

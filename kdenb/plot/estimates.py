@@ -111,7 +111,8 @@ def fit_all(estimator: Density, samples: list[Sample], log: bool, shared: bool) 
     "An estimate for each sample, or None for one that is not smoothed."
     parts, alone = [above_zero(sample, log) for sample in samples], len(samples) == 1
     models: list[Density | None] = [None] * len(parts)
-    chosen, noted = [i for i, s in enumerate(parts) if needs_fit(estimator, s, alone)], {}
+    chosen = [i for i, part in enumerate(parts) if needs_fit(estimator, part, alone)]
+    noted: dict[Any, str] = {}
     if shared and chosen:
         with collecting_warnings():
             estimator = with_shared_smoothing(estimator, [parts[i] for i in chosen])
@@ -140,9 +141,10 @@ def limits_of(samples: list[Sample], log: bool) -> Array:
     "The stretch that holds the bulk of all the rows and 96% of each group's, with a margin."
     each = [np.log(s.values[s.values > 0]) if log else s.values for s in samples]
     rows = np.sort(np.concatenate(each))
-    ends = [np.quantile(rows, [0.002, 0.998]) if log else bulk(rows, np.ones(len(rows)))]
+    ends: Any = [np.quantile(rows, [0.002, 0.998]) if log else bulk(rows, np.ones(len(rows)))]
     ends += [np.quantile(x, [0.02, 0.98], method="inverted_cdf") for x in each if len(x)]
-    return np.array([np.min(ends), np.max(ends)]) + 0.1 * np.ptp(ends) * np.array([-1, 1])
+    margin = np.ptp(ends) / (10 if log else 4)
+    return np.array([np.min(ends) - margin, np.max(ends) + margin])
 
 
 def common_frame(samples: list[Sample], models: list[Any], log: bool) -> Frame:

@@ -30,7 +30,7 @@ from ..density.base import Density
 from ..density.kde import KDE
 from . import curves, rows, style
 from .estimates import FEWEST_ROWS, Group, common_frame, configure, fit_all, trace_group
-from .labels import obstacles
+from .labels import keep_legend_clear
 from kdenb.plot.samples import (
     Sample,
     columns_of,
@@ -191,10 +191,8 @@ def add_legend(owner: Any, shown: Picture) -> None:
     if shown.request.stacked:
         handles = [Patch(color=look["color"], alpha=0.7) for look in looks]
     style.class_legend(owner, shown.names, handles, shown.request.stacked, title=shown.title)
-    if isinstance(owner, Axes) and (legend := owner.get_legend()):
-        box = legend.get_window_extent().padded(0.1 * owner.figure.dpi)
-        if any(path.intersects_bbox(box, filled=False) for path in obstacles(owner)):
-            style.class_legend(owner, shown.names, handles, True, title=shown.title)
+    if isinstance(owner, Axes):
+        keep_legend_clear(owner)
 
 
 def key_style() -> dict[str, Any]:
@@ -316,7 +314,8 @@ def facets(
         parts = [[s.take(np.isin(s.rows, held)) for s in shown.samples] for held in panels.values()]
         shown.fit([[sample for sample in panel if sample.size] for panel in parts])
     down, (left, right, each) = -(-len(panels) // across), shown.inches()
-    size = {"width": 0.5 + left + across * (3 + right), "height": 0.9 + down * (0.5 + 0.75 * each)}
+    size: Any = {"width": 0.5 + left + across * (3 + right)}
+    size["height"] = 0.9 + down * (0.5 + 0.75 * each)
     fig, axes = style.figure(across, down, squeeze=False, sharex=True, sharey=True, **size)
     fig.get_layout_engine().set(wspace=0.06)
     draw_panels(list(axes.flat[: len(panels)]), shown)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LETTER_WIDTH', 'readable', 'percent', 'PlainNumbers', 'have_room', 'Spaced', 'LogTicks', 'duration_tick',
-           'share_tick', 'share_ticks', 'plain_ticks', 'obstacles', 'Note', 'side_note']
+           'share_tick', 'share_ticks', 'plain_ticks', 'obstacles', 'Note', 'side_note', 'keep_legend_clear']
 
 # %% ../../nbs/src/plot/labels.ipynb #20dd034a
 from functools import partial
@@ -176,3 +176,11 @@ def side_note(ax: Axes, words: str, **look: Any) -> Note:
     sides = [(0.99, "right"), (0.02, "left"), (0.75, "right"), (0.25, "left")]
     places = [{"position": (x, y), "ha": ha} for x, ha in sides for y in np.arange(0.12, 0.95, 0.1)]
     return Note(ax, words, places, True, xycoords="axes fraction", fontsize="small", **look)
+
+# %% ../../nbs/src/plot/labels.ipynb #011d4bbc
+def keep_legend_clear(ax: Axes) -> None:
+    "Move the legend out of the Axes if it comes close to a curve."
+    if (legend := ax.get_legend()) and ax.figure.get_layout_engine():  # type: ignore[union-attr]
+        box = legend.get_window_extent().padded(0.1 * ax.figure.dpi)
+        if any(path.intersects_bbox(box, filled=False) for path in obstacles(ax)):
+            legend.set(loc="upper left", bbox_to_anchor=(1, 1), frame_on=False)

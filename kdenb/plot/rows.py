@@ -70,7 +70,9 @@ def draw_row(
     low, high = level - below * curve, level + (1 - below) * curve
     edge = np.append(traced.x, traced.x[::-1]), np.append(high, low[::-1])
     closed = [np.append(part, part[:1]) for part in edge]
-    (line,) = ax.plot(*(closed if below else (traced.x, high)), **{"linewidth": 1.0} | look)
+    (line,) = ax.plot(
+        *(closed if below else (traced.x, high)), **dict[str, Any](linewidth=1.0) | look
+    )
     colour = line.get_color()
     ax.fill_between(traced.x, low, high, color=colour, alpha=0.35, lw=0)
     ends = level - below * stems, level + (1 - below) * stems
@@ -110,7 +112,7 @@ def label_rows(ax: Axes, names: list[Any], kind: str) -> float:
 
 
 def write_beside(ax: Axes, level: float, words: str, size: float) -> None:
-    look = {"va": "center", "fontsize": 0.85 * size, "color": style.ink(0.7)} | style.LITERAL
+    look: Any = {"va": "center", "fontsize": 0.85 * size, "color": style.ink(0.7)} | style.LITERAL
     ax.annotate(words, (1, level), (4, 0), ax.get_yaxis_transform(), "offset points", **look)
 
 # %% ../../nbs/src/plot/rows.ipynb #ff970dbe

@@ -118,7 +118,7 @@ def draw_stack(
     left, right = bar_edges(frame, values[seen], alone=not len(x))
     stacked = zip(looks, shares, shares.cumsum(axis=0), bars, bars.cumsum(axis=0))
     for look, share, top, bar, bar_top in stacked:
-        colour = ax.plot(frame.place(x), top, **{"linewidth": 0.8} | look)[0].get_color()
+        colour = ax.plot(frame.place(x), top, **dict[str, Any](linewidth=0.8) | look)[0].get_color()
         ax.fill_between(frame.place(x), top - share, top, color=colour, alpha=0.6, lw=0)
         edge: dict[str, Any] = {"edgecolor": style.paper(), "align": "edge", "zorder": 3}
         ax.bar(left, bar, right - left, bottom=bar_top - bar, color=colour, **edge)
