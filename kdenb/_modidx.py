@@ -3770,6 +3770,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                    'kdenb.plot.labels.Spaced.__init__': ('src/plot/labels.html#spaced.__init__', 'kdenb/plot/labels.py'),
                                    'kdenb.plot.labels.duration_tick': ('src/plot/labels.html#duration_tick', 'kdenb/plot/labels.py'),
                                    'kdenb.plot.labels.have_room': ('src/plot/labels.html#have_room', 'kdenb/plot/labels.py'),
+                                   'kdenb.plot.labels.keep_legend_clear': ( 'src/plot/labels.html#keep_legend_clear',
+                                                                            'kdenb/plot/labels.py'),
                                    'kdenb.plot.labels.obstacles': ('src/plot/labels.html#obstacles', 'kdenb/plot/labels.py'),
                                    'kdenb.plot.labels.percent': ('src/plot/labels.html#percent', 'kdenb/plot/labels.py'),
                                    'kdenb.plot.labels.plain_ticks': ('src/plot/labels.html#plain_ticks', 'kdenb/plot/labels.py'),

@@ -57,7 +57,8 @@ LETTER_WIDTH = 0.64  # of a digit, as a fraction of the font's size
 
 def have_room(axis: Axis, ticks: Array, labels: list[str]) -> bool:
     "Whether the labels of some ticks along the bottom would keep a letter apart."
-    letter = LETTER_WIDTH * axis.majorTicks[0].label1.get_size() * axis.axes.figure.dpi / 72  # type: ignore[operator]
+    letter = LETTER_WIDTH * axis.majorTicks[0].label1.get_fontproperties().get_size()
+    letter *= axis.axes.figure.dpi / 72
     places = axis.axes.get_xaxis_transform().transform(np.column_stack([ticks, 0 * ticks]))[:, 0]
     widths = letter * (np.array([len(label) for label in labels]) + 1)
     return bool(np.all(np.abs(np.diff(places)) >= (widths[1:] + widths[:-1]) / 2))
@@ -149,7 +150,7 @@ class Note(Annotation):
     "Small text that keeps clear of the curves. A place is a dict of the text's properties."
 
     def __init__(self, ax: Axes, words: str, places: list[Any], needed: bool, **look: Any) -> None:
-        usual = {"xy": (0, 0), "xytext": (0, 0), "color": ink(0.8)}
+        usual: Any = {"xy": (0, 0), "xytext": (0, 0), "color": ink(0.8)}
         super().__init__(words, **usual | LITERAL | look)
         self.words, self.places, self.needed = words, places, needed
         ax.add_artist(self).set(in_layout=False, clip_on=False, **places[0])
@@ -180,7 +181,7 @@ def side_note(ax: Axes, words: str, **look: Any) -> Note:
 # %% ../../nbs/src/plot/labels.ipynb #011d4bbc
 def keep_legend_clear(ax: Axes) -> None:
     "Move the legend out of the Axes if it comes close to a curve."
-    if (legend := ax.get_legend()) and ax.figure.get_layout_engine():  # type: ignore[union-attr]
+    if (legend := ax.get_legend()) and ax.figure.get_layout_engine():
         box = legend.get_window_extent().padded(0.1 * ax.figure.dpi)
         if any(path.intersects_bbox(box, filled=False) for path in obstacles(ax)):
             legend.set(loc="upper left", bbox_to_anchor=(1, 1), frame_on=False)

@@ -37,18 +37,18 @@ class Frame(NamedTuple):
         return on_axis(floats, self.variable)
 
     def along(self, places: Any) -> Array:
-        return np.log10(places) if self.log else np.asarray(places)
+        return np.asarray(np.log10(places) if self.log else places)
 
     def floats(self, places: Array) -> Array:
         "The reverse of `place`."
-        return (places - self.place(0.0)) * axis_unit(self.variable.kind)
+        return np.asarray((places - self.place(0.0)) * axis_unit(self.variable.kind))
 
     def gain(self, floats: Array) -> Any:
         return floats * np.log(10) if self.log else axis_unit(self.variable.kind)
 
     def holds(self, floats: Array) -> Array:
-        inside: Array = (floats >= self.view[0]) & (floats <= self.view[1])
-        return inside | (floats == 0) & self.zeros
+        inside = (floats >= self.view[0]) & (floats <= self.view[1])
+        return np.asarray(inside | (floats == 0) & self.zeros)
 
     def points(self, n: int) -> Array:
         return np.geomspace(*self.view, n) if self.log else np.linspace(*self.view, n)
