@@ -242,6 +242,7 @@ def effects(
     that holds on average over the training rows.
 
     `band` adds a pointwise 95% band, for how far other training rows might have moved the effect.
+    It shows noise and not bias, so it holds less often at a sharp bend or for a rare level.
     Histograms, word counts and your own families have none in `NaiveBayes`.
     """
     if not isinstance(band, bool | np.bool_):
