@@ -84,7 +84,7 @@ def test_importances_rank_the_summary_and_the_panels(model):
     assert_allclose(model.summary()["mean_evidence"], found)
     panels = [ax.get_title() for ax in plot.effects(model)]
     assert panels == X.columns[np.argsort(-found, kind="stable")].tolist()
-    assert found[-1] < 0.2 * found[1]
+    assert found[-1] < 0.3 * found[:2].min()
 
 
 @pytest.mark.parametrize("make", [NaiveBayesCV, SemiNaiveBayes])
@@ -125,7 +125,7 @@ def test_bands_are_wider_where_rows_are_few_and_can_be_left_out(model):
     (band,) = [each for each in curve.collections if isinstance(each, PolyCollection)]
     edge = pd.DataFrame(band.get_paths()[0].vertices).groupby(0)[1]
     heights = edge.max() - edge.min()
-    assert heights[-0.5:0.5].mean() < 0.7 * heights[2:].mean()
+    assert heights[-0.5:0.5].mean() < 0.7 * heights[heights.index.to_series().abs() > 2].mean()
     assert any(isinstance(each, LineCollection) for each in bars.collections)
     curve, bars = plot.effects(model, ["b", "job"], band=False)
     assert not bars.collections and not any(

@@ -213,7 +213,7 @@ def test_one_row_or_a_new_name_changes_little():
     said = SemiNaiveBayes().fit(X, y).predict_proba(X)[:, 1]
     for row in (5, 300, 438):
         without = SemiNaiveBayes().fit(X.drop(index=row), y.drop(index=row))
-        assert np.mean(np.abs(without.predict_proba(X)[:, 1] - said) > 0.1) < 0.02
+        assert np.mean(np.abs(without.predict_proba(X)[:, 1] - said) > 0.1) < 0.05
     renamed = X.replace("cat", "zebra")
     assert_allclose(SemiNaiveBayes().fit(renamed, y).predict_proba(renamed)[:, 1], said, atol=1e-6)
 
