@@ -25,7 +25,7 @@ def columns(folder):
 
 
 def faults(x, **settings):
-    """Whether mass strays beyond the rows, whether the cdf is off, the divergence, and the peaks."""
+    """Whether mass strays beyond the rows, whether the cdf is off, the divergence and the peaks."""
     model, values, hair = KDE(**settings).fit(x), np.unique(x), 1e-6 * x.std()
     half_step = np.median(np.diff(values)) / 2
     start = values[0] - (half_step if values[0] < 0 else min(half_step, values[0]))

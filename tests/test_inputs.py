@@ -107,9 +107,9 @@ def test_a_lost_time_zone_is_refused(make, zones, tmp_path):
     old, new = (pd.DataFrame({"when": times.tz_localize(zone)}) for zone in zones)
     model = reopened(make().fit(old, Y), tmp_path)
     assert model.score(old, Y) > 0.85
-    with pytest.raises(ValueError, match="'when'.*time zone"):
+    with pytest.raises(ValueError, match=r"'when'.*time zone"):
         model.predict(new)
-    with pytest.raises(ValueError, match="'when'.*time zone"):
+    with pytest.raises(ValueError, match=r"'when'.*time zone"):
         NaiveBayes().fit(old, Y).partial_fit(new, Y)
     assert model.score(new.assign(when=new["when"].dt.tz_localize(zones[0])), Y) > 0.85
 

@@ -37,7 +37,7 @@ def fold(t: Array, low: float, high: float) -> Array:
 
 # %% ../../nbs/src/core/domain.ipynb #957d9ff5
 class Domain(NamedTuple):
-    "Hard bounds, or the two ends of a cycle. Within bounds there may be a lower and an upper `End`."
+    "Hard bounds, or the two ends of a cycle. Within bounds there may be an `End` on each side."
 
     low: float = -np.inf
     high: float = np.inf
@@ -101,7 +101,7 @@ PLAUSIBLE_GAP = 10  # rows
 def end_places(values: Array, rows: Array, ends: Array, bounds: Array) -> Array:
     "The `ends` of sorted `values`, each moved out to its bound if the rows run up to that."
     inner = [
-        values[::way][min(np.searchsorted(np.cumsum(rows[::way]), PLAUSIBLE_GAP), len(rows) - 1)]
+        values[::way][np.searchsorted(np.cumsum(rows[::way])[:-1], PLAUSIBLE_GAP)]
         for way in (1, -1)
     ]
     reached = np.array([1, -1]) * (ends - bounds) <= np.abs(inner - ends)

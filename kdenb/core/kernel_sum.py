@@ -398,7 +398,7 @@ def quick_sums(sums: KernelSums, points: Array, columns: Array | None) -> Array:
     which, points = np.broadcast_arrays(which, points)
     found = np.where(sums.samples.sizes[which] > 0, np.nan, 0)
     if sums.fineness:
-        found.flat = from_tiles(sums, which.ravel(), points.ravel())
+        found.flat[:] = from_tiles(sums, which.ravel(), points.ravel())
     return found
 
 # %% ../../nbs/src/core/kernel_sum.ipynb #e0b41f10

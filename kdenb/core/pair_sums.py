@@ -139,7 +139,7 @@ def abruptness(distances: Array, shares: Array, n: float) -> float:
 
 # %% ../../nbs/src/core/pair_sums.ipynb #28873d5f
 def mirrored_lags(distances: Array, shares: Array, step: float) -> Array:
-    "The weight at each lag between rows at these increasing `distances` from an end and their images."
+    "The weight at each lag between rows, at increasing `distances` from an end, and their images."
     if not (near := np.searchsorted(distances, step * LAGS[-1])):
         return np.zeros(len(LAGS))
     cells = share_out(distances[:near] / step, shares[:near])

@@ -9,7 +9,6 @@ __all__ = ['OWN_PAIR', 'FEW_VALUES', 'MOST_ROWS', 'TILTS', 'MEAN_DISTANCES', 'HA
 
 # %% ../../nbs/07_real_data.ipynb #417d7d63
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from .kernels import normal_pdf
@@ -72,7 +71,7 @@ def slope_at_end(distances: Array, rows: Array, window: float) -> float:
     return float(tilt * evidence / (evidence + DOUBT) / window)
 
 # %% ../../nbs/07_real_data.ipynb #e591e66c
-def stretch(x: Array, centre: ArrayLike, scale: ArrayLike) -> Array:
+def stretch(x: Array, centre: Array | float, scale: Array | float) -> Array:
     "T(x), which is straight within `scale` of the `centre` and a logarithm further out."
     t: Array = np.arcsinh((x - centre) / scale)
     return t
@@ -93,6 +92,6 @@ CALM = 0.19
 
 
 def calm_width(quantiles: Array, n: float) -> float:
-    "The narrowest bandwidth at which noise does not swamp the curve of `n` rows with these quantiles."
+    "The least bandwidth at which noise does not swamp the curve of `n` rows with these quantiles."
     breadth = len(quantiles) * np.exp(np.log(np.maximum(np.diff(quantiles), 1e-300)).mean())
     return float(CALM * breadth * n ** (-1 / 3))

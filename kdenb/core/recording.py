@@ -89,8 +89,8 @@ def find_masses(summary: Summary, evidence: Array) -> Array:
     common = piles | (counts >= np.sort(counts)[-FEW_VALUES:][0])
     with np.errstate(over="ignore", invalid="ignore"):
         steps = (values - values[counts.argmax()]) / rounding_step(values[common], counts[common])
-        on_grid: Array = np.abs(steps - np.rint(steps)) < 0.01
-    return common | on_grid
+        on_grid = np.abs(steps - np.rint(steps)) < 0.01
+    return np.asarray(common | on_grid)
 
 # %% ../../nbs/src/core/recording.ipynb #c66e5348
 def usual_gap(values: Array, weights: Array) -> float:
@@ -165,7 +165,7 @@ def read_noise(recording: Recording) -> NoiseFloor:
     "The noise floor of a recording, with its step in the data's units."
     if recording.tied <= FEWEST_COPIES or len(recording.values) < 2:
         return NoiseFloor(step=recording.gap)
-    ends = recording.domain[:3] if recording.domain.periodic else ()
+    ends = (recording.domain if recording.domain.periodic else WHOLE_LINE)[:3]
     pairs = Pairs(recording.values, recording.weights, *ends, units=recording.units)
     finest = min(max(recording.gap / 2, CLEAR_OF_LATTICE * recording.lattice), 1e6 * pairs.scale)
     narrowest = max(finest / pairs.scale, pairs.n**-0.2 / FINEST_DETAIL)

@@ -30,7 +30,8 @@ class Detail(NamedTuple):
         "The least width that the bumps have on an `other` axis, across a summary's range."
         if other == self.axis:
             return self.width
-        x = other.inverse(np.linspace(*other.forward(np.array([summary.low, summary.high])), 65))
+        low, high = other.forward(np.array([summary.low, summary.high]))
+        x = other.inverse(np.linspace(low, high, 65))
         x = np.append(x, np.clip(self.axis.centre, summary.low, summary.high))
         return self.width * float(np.nanmin(self.axis.slope_at(x) / other.slope_at(x)))
 
@@ -112,7 +113,7 @@ def bin_chunk(
 def count_apart(
     x: Array, weights: Array | None, piles: Array
 ) -> tuple[Summary, Array, Array | None]:
-    "The summary of the rows that equal one of a few `piles`, and the other rows with their weights."
+    "The summary of the rows that equal one of a few `piles`, and the other rows and weights."
     counts = np.zeros(len(piles))
     for k, pile in enumerate(piles):
         others = np.flatnonzero(x != pile)
@@ -135,7 +136,7 @@ def bin_sample(
 ) -> Summary:
     "Summarise `x` at a given step."
     common = pilot.counts >= WORTH_COUNTING * pilot.n
-    tied = tied or common.all() or shows_ties(pilot.counts[~common])
+    tied = tied or bool(common.all()) or shows_ties(pilot.counts[~common])
     size = CHUNK_ROWS if tied or common.any() or axis != PLAIN else len(x)  # the last makes no copy
     total = Summary()
     for start in range(0, len(x), size):

@@ -41,7 +41,7 @@ def noisy_columns(spreads: Spread, ends: Array) -> Array:
     "The columns in which some class's spread, (K, p), may be rounding error."
     tiny = CANCELLATION[-1][0] * np.abs(ends).max(axis=0)
     narrow = (spreads.sd <= tiny) | ((spreads.iqr > 0) & (spreads.iqr <= tiny))
-    return (narrow & (spreads.n > 0)).any(axis=0).nonzero()[0]
+    return np.flatnonzero((narrow & (spreads.n > 0)).any(axis=0))
 
 # %% ../../nbs/src/core/table_recording.ipynb #77777e98
 MASS_SHARE, MASS_ROWS = 0.2, 5

@@ -115,9 +115,8 @@ def adapt(fit: Estimate, n: float) -> Estimate:
     ]
     z, weights = bin_sorted(z, curve.weights * rows / fit.copies, 1 / 8)
     step = fit.step / fit.bandwidth * fit.calming
-    sets = all_parts(
-        z, weights, *np.where(hard, places, [-np.inf, np.inf]), max(NARROWEST_COMPONENT, step)
-    )
+    low, high = np.where(hard, places, [-np.inf, np.inf])
+    sets = all_parts(z, weights, low, high, max(NARROWEST_COMPONENT, step))
     if curve.growth:
         widest = max(WIDEST_ON_STRETCH / h, fit.calming)
         sets = ((centres, shares, np.minimum(widths, widest)) for centres, shares, widths in sets)

@@ -94,7 +94,8 @@ def rows_end(
     "Where rows from `low` to `high` end, within the bounds."
     low, high = np.clip([low, high], summary.low, summary.high)
     start, stop = data_ends(float(low), float(high), step)
-    return np.clip([max(start, low / 2) if settings.transform else start, stop], *settings.bounds)
+    start = max(start, low / 2) if settings.transform else start
+    return np.asarray(np.clip([start, stop], *settings.bounds))
 
 
 def without_strays(recording: Recording) -> tuple[float, float]:
@@ -123,7 +124,7 @@ def axis_and_width(settings: KDESettings, recording: Recording) -> tuple[Transfo
 def apply_setting(
     settings: KDESettings, recording: Recording, axis: Transform, auto: float
 ) -> tuple[BandwidthChoice, float]:
-    "The width on the axis that the `bandwidth` setting asks for, and the bandwidth for a width of 1."
+    "The width on the axis that the settings ask for, and the bandwidth for a width of 1."
     factor, rule = split_factor(settings.bandwidth)
     unit = 1.0 if settings.transform else float(axis.slope_at(recording.units[0]))
     if rule == "auto":
@@ -133,7 +134,7 @@ def apply_setting(
     own = axis if isinstance(rule, str) else settings.axis
     t, ends = own.forward(values), own.forward(np.array(settings.period or settings.bounds))
     rest = Summary(*add_ties(t, rows), low=float(t[0]), high=float(t[-1]))
-    domain = Domain(*ends, periodic=settings.period is not None)
+    domain = Domain(ends[0], ends[1], periodic=settings.period is not None)
     width, note = choose_bandwidth(rule, rest, kernel=get_kernel(settings.kernel), domain=domain)
     return BandwidthChoice(factor * width / (1 if own == axis else unit), note), unit
 
@@ -240,7 +241,8 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
         measured = read_recording(*unrolled(summary, settings.domain), resolution)
     if not max(measured.units[1], measured.gap) < WIDEST_SPREAD:
         raise ValueError(
-            f"The values are spread over more than {WIDEST_SPREAD:g}. Divide them by a power of ten."
+            f"The values are spread over more than {WIDEST_SPREAD:g}. "
+            "Divide them by a power of ten."
         )
     axis, auto = axis_and_width(settings, measured)
     calm = calmed(auto, measured, axis)

@@ -43,7 +43,8 @@ def ends_in_words(curve: FittedCurve, variable: Variable) -> str:
     for side, name in enumerate(["lower", "upper"]):
         if domain.ends and (share := domain.ends[side].beyond * curve.smooth_share):
             words.append(
-                f"The {name} end is soft, at {places[side]} where the rows stop, with {share:.2g} of the mass beyond it."
+                f"The {name} end is soft, at {places[side]} where the rows stop, "
+                f"with {share:.2g} of the mass beyond it."
             )
         elif np.isfinite(domain.inside[side]):
             words.append(f"The {name} end is the bound at {places[side]}, with no mass beyond it.")
@@ -55,9 +56,11 @@ def axis_in_words(smooth: KernelMixture, variable: Variable) -> str:
     if axis.kind != "asinh":
         return "Logarithmic, as asked." if axis.kind == "log" else "Not stretched."
     slopes: Array = np.exp(axis.log_slope(smooth.centres))
+    centre = quote(float(axis.centre), variable)
+    scale = quote(float(axis.scale), variable.differences)
     return (
-        f"Stretched for a long tail, by asinh((x − c)/s) with c = {quote(float(axis.centre), variable)} and "
-        f"s = {quote(float(axis.scale), variable.differences)}. The widest bump is {slopes.max() / slopes.min():.3g} times the narrowest."
+        f"Stretched for a long tail, by asinh((x − c)/s) with c = {centre} and s = {scale}. "
+        f"The widest bump is {slopes.max() / slopes.min():.3g} times the narrowest."
     )
 
 # %% ../../nbs/src/density/description.ipynb #a383558e
@@ -71,9 +74,13 @@ def bandwidth_in_words(
     if fit.copies > 1.5:
         words += f" Ties make the sample as noisy as one with {1 / fit.copies:.0%} as many rows."
     if fit.step > fit.bandwidth / 10:
-        words += f" The values lie on a grid or in heaps about {quote(fit.step, variable.differences)} apart."
+        step = quote(fit.step, variable.differences)
+        words += f" The values lie on a grid or in heaps about {step} apart."
     if fit.calming > 1.05 and rule == "auto" and not adaptive:
-        words += f" It is {fit.calming:.2g} times what the sharpest feature asks for, to keep noise down. AdaptiveKDE can follow both."
+        words += (
+            f" It is {fit.calming:.2g} times what the sharpest feature asks for, to keep noise "
+            "down. AdaptiveKDE can follow both."
+        )
     return words + " The local widths start from this one." * adaptive
 
 # %% ../../nbs/src/density/description.ipynb #7ddd3907

@@ -157,7 +157,7 @@ class KDE(KernelEstimator):
         return merged
 
     def _with_bandwidth(self, bandwidth: float) -> "KDE":
-        "This fit at another bandwidth, in plain floats. Its masses, ends and axis stay as they are."
+        "This fit at another bandwidth, in plain floats. Its masses, ends and axis are kept."
         state, model = self._fitted, copy(self)
         settings = replace(state.settings, bandwidth=bandwidth, textbook=state.settings.is_textbook)
         fit = at_bandwidth(state.fit, bandwidth, state.summary.n)

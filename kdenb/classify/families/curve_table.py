@@ -66,7 +66,7 @@ class CurveTable:
         self.per_unit, self.last = 1 / grids.step, grids.size + 1.0
         ends = running_total(grids.size.astype(np.int32) + 4).astype(np.int32)
         self.starts, self.numbers = ends[:-1], np.zeros(ends[-1], np.int32)
-        self.numbers[self.starts] = self.numbers[ends[1:] - [[1], [2], [3]]] = UNUSABLE
+        self.numbers[self.starts] = self.numbers[ends[1:] - np.arange(1, 4)[:, None]] = UNUSABLE
         columns, places = np.nonzero(np.isfinite(curves.split.ties.masses))
         self.n_masses, self.first_usable = len(columns), 2 + len(columns)
         self.used = self.first_usable + self.n_masses

@@ -29,7 +29,7 @@ def with_masses(
     logs = logs + shares[-1]
     for here, share in zip(at_masses, shares):
         logs = np.where(here, share, logs)
-    return logs
+    return np.asarray(logs)
 
 # %% ../../../nbs/11_classifier.ipynb #2cedc4e4
 def mix_with_pool(sums: Array, sizes: Array, z: Array) -> Array:

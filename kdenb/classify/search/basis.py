@@ -141,7 +141,7 @@ def basis_for(column: Column, folds: Folds, n_waves: int, period: float | None) 
     found, n_knots = ranked(column, folds.weights), max(KNOTS_PER_WAVE * n_waves, FEWEST_KNOTS)
     if not np.ptp(found.ranks):
         return None
-    counts = np.bincount(found.ranks + 1, folds.observations)[1:]
+    counts: Array = np.bincount(found.ranks + 1, folds.observations)[1:]
     if period:
         turns = np.linspace(0, 1, n_knots + 1)
         knots, counts = Knots(period * turns, period), 0 * turns

@@ -177,7 +177,7 @@ def weigh_effects(logs: Array) -> tuple[float, Array]:
 def likely_step(slopes: Array, information: Array) -> Array:
     "A basis function at m values, from G and I of the m − 1 thresholds: (classes, m − 1)."
     size, chances = weigh_effects(log_bayes_factors(slopes, information))
-    return size * np.append(0, chances.sum(axis=(0, 1)).cumsum())
+    return np.asarray(size * np.append(0, chances.sum(axis=(0, 1)).cumsum()))
 
 # %% ../../../nbs/12_selection.ipynb #62985f13
 def centre_terms(terms: Array, weights: Array) -> tuple[Array, Array]:

@@ -124,7 +124,7 @@ def compare_counts(
     batch: Batch, columns: Sequence[int], seed: int
 ) -> tuple[Array, Array, Array, Array, bool]:
     "`compare_cells` for a table of counts."
-    matrix = sparse.csr_array(batch.table.numbers(np.sort(columns)))
+    matrix: Any = sparse.csr_array(batch.table.numbers(np.sort(columns)))
     cells = row_sums(matrix, hashed_cells(matrix))
     first, of_row = equal_rows(cells, batch.codes)
     keys = shuffle_keys([], [batch.codes[first]], hashed(cells[first], seed))

@@ -157,8 +157,8 @@ def with_steps(
     models = replace(
         models, basis=np.vstack([models.basis, *rows], dtype=models.basis.dtype), guard=guard
     )
-    start = np.pad(coefficients, [(0, 0), (0, 0), (0, sum(map(len, rows)))])
-    return extras, models, models.fit(start, penalty, 2 * RIDGE_STEPS)
+    padded = np.pad(coefficients, [(0, 0), (0, 0), (0, sum(map(len, rows)))])
+    return extras, models, models.fit(padded, penalty, 2 * RIDGE_STEPS)
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #dc4a8d7d
 EVIDENCE_ROOM, LEAST_ROOM = 0.2, 0.4

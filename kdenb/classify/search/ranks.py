@@ -12,8 +12,7 @@ import numpy as np
 
 from ...core.ties import merge_close
 from ...data.checks import Array
-from ...data.columns import MEASURES, Column, recoded
-from ...data.labels import in_order
+from ...data.columns import MEASURES, Column, in_order, recoded
 
 # %% ../../../nbs/src/classify/search/ranks.ipynb #4a0d0e48
 class Ranked(NamedTuple):

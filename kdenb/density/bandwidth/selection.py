@@ -102,7 +102,7 @@ def unrolled(summary: Summary, domain: Domain) -> tuple[Summary, Domain]:
 
 # %% ../../../nbs/src/density/bandwidth/selection.ipynb #ef9e6f94
 def observations(summary: Summary, weights: Array | None = None) -> tuple[Array, Array]:
-    "The summary's points, or those with other `weights`, with lone binned observations put back together."
+    "The summary's points, perhaps with other `weights`, with lone binned observations rejoined."
     nodes = summary.points[0].copy()
     weights = np.array(summary.points[1] if weights is None else weights)
     binned = ~np.isin(nodes, summary.values)
@@ -230,9 +230,10 @@ def choose_bandwidth(
         return BandwidthChoice(float(REFERENCE_RULES[rule](spread(*summary.points))))
     recording = read_recording(summary, domain, resolution)
     if rule == "sheather-jones":  # as in R, which takes every tie at its word
-        sample, ends = spread(*summary.points), domain[:3] if domain.periodic else ()
-        pairs = Pairs(*summary.points, *ends, units=(float(sample.median), float(sample.scale())))
-        return search(rule, replace(recording, weights=summary.points[1]), pairs, kernel, step=0.0)
+        (values, weights), ends = summary.points, (domain if domain.periodic else Domain())[:3]
+        sample = spread(values, weights)
+        pairs = Pairs(values, weights, *ends, units=(float(sample.median), float(sample.scale())))
+        return search(rule, replace(recording, weights=weights), pairs, kernel, step=0.0)
     return (
         BandwidthChoice(calmed(auto_width(recording), recording))
         if rule == "auto"

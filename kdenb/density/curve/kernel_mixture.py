@@ -30,7 +30,7 @@ LARGEST = 1.7e308  # stands for an open end, since the sums take only finite poi
 
 @dataclass(eq=False)
 class Piece:
-    "The part of a curve from `low` to `high`: some kernel sums, scaled to hold a `share` of the mass."
+    "The part of a curve from `low` to `high`: kernel sums, scaled to a `share` of the mass."
 
     sums: list[KernelSum]
     low: float
@@ -124,7 +124,8 @@ def tail_piece(curve: KernelComponents, side: int) -> Piece:
     near = np.abs(curve.centres - outermost) <= GAUSSIAN.reach() * curve.widths
     bumps = curve.centres[near], curve.weights[near], curve.widths[near]
     sums = KernelComponents(*bumps, tabulate=curve.tabulate and near.sum() > MOST_IN_TAIL).sums
-    return Piece(sums, *sorted((end.place, curve.limits[side])), end.beyond)
+    low, high = sorted((end.place, curve.limits[side]))
+    return Piece(sums, low, high, end.beyond)
 
 
 def cut_at_ends(curve: KernelComponents) -> list[Piece]:
@@ -137,7 +138,7 @@ def cut_at_ends(curve: KernelComponents) -> list[Piece]:
             tails.append(tail_piece(curve, side))
     whole = not ends or bool(np.isinf(cuts).all())
     return [
-        Piece(sums_by_width(curve), *cuts, 1 - sum(tail.share for tail in tails), whole),
+        Piece(sums_by_width(curve), cuts[0], cuts[1], 1 - sum(tail.share for tail in tails), whole),
         *tails,
     ]
 
@@ -272,7 +273,8 @@ def plotting_grid(curve: KernelComponents, n_points: int) -> Array:
         turns = np.ptp(curve.cycle) * np.arange(-1, 2)[:, None]
         bumps = (curve.centres + turns).ravel(), np.tile(bumps[1], 3), np.tile(bumps[2], 3)
     reaches = bumps[2] * float(curve.kernel.reach(VISIBLE_FALL)) * 1.01
-    return place_points(bumps[0], bumps[1], reaches, *curve.limits, n_points)
+    low, high = curve.limits
+    return place_points(bumps[0], bumps[1], reaches, low, high, n_points)
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #d5c48345
 MOST_CORNERS = 4096  # nodes; among more, one node's corner is too slight to matter
