@@ -103,7 +103,7 @@ def axis_between(limits: Array, n: int, domain: Domain) -> Array:
         if limits[0] < end < limits[1]:
             places[side], steps[side] = end, np.floor(np.interp(end, limits, [0, n - 1])) + 0.5
     if steps[1] - steps[0] < n / 4:
-        return np.linspace(*limits, n)
+        return np.linspace(float(limits[0]), float(limits[1]), n)
     axis: Array = places[0] + (np.arange(n) - steps[0]) * np.ptp(places) / np.ptp(steps)
     return axis.clip(*domain[:2])
 

@@ -71,7 +71,7 @@ def mesh_on_axis(values: Array, variable: Variable) -> Array:
     places = on_axis(values, variable)
     if variable.kind != "date":
         return places
-    return np.datetime64(rcParams["date.epoch"]) + (places * 86_400e6).astype("m8[us]")
+    return np.asarray(np.datetime64(rcParams["date.epoch"]) + (places * 86_400e6).astype("m8[us]"))
 
 
 def draw_contours(
@@ -91,7 +91,7 @@ def draw_contours(
     for artist in [*regions, drawn]:
         artist.sticky_edges.x[:] = artist.sticky_edges.y[:] = []
     ax.dataLim.set(before)
-    if len(outline := drawn.get_paths()[0].vertices):
+    if len(outline := np.asarray(drawn.get_paths()[0].vertices)):
         box = box_of(outline) + MARGIN * np.ptp(outline, axis=0) * [[-1], [1]]
         for j, domain in state.ends.items():
             box[:, j] = box[:, j].clip(*(bounds := on_axis(domain[:2], variables[j])))
