@@ -24,7 +24,7 @@ from .column_pair import Pair, cells_of
 from ..plot.columns import family_of, point_masses
 from ..plot.labels import plain_ticks
 from ..plot.regions import region_colours, scatter_classes
-from ..plot.rulers import Ruler
+from ..plot.rulers import Ruler, label_axis
 from ..plot.style import brief, class_legend, class_style, dress
 
 # %% ../../nbs/src/explore/classifier_panels.ipynb #f5da374b
@@ -120,7 +120,7 @@ def regions_image(ax: Axes, rulers: list[Ruler]) -> FillingImage:
 def label_axes(ax: Axes, rulers: list[Ruler], names: list[str]) -> None:
     dress(ax).grid(False)
     for axis, ruler, name in zip((ax.xaxis, ax.yaxis), rulers, names):
-        ruler.label(axis, brief(name, 36))
+        label_axis(axis, ruler, brief(name, 36))
         if not ruler.ticks and isinstance(ruler.scale, LinearScale):
             plain_ticks(axis)
 

@@ -120,7 +120,7 @@ def plug_in(sample: Sample, spread: Array, diagonal: bool) -> Array:
     start = at_least(reference_factor(seen, d) * spread, steps / 2)
     own = rows, weights / weights.sum()
     pairs = own, mirrored(frame_of(origin, start @ start.T, ends), *own), origin
-    by_frequency = partial(spectrum, *pairs, rounded=steps.any())
+    by_frequency = partial(spectrum, *pairs, rounded=bool(steps.any()))
     measure = by_frequency if d in MOST_NODES else lambda _: RowPairs(*pairs)
     root = settle(measure, start, seen, steps, diagonal)
     return at_least(root * (seen / n) ** (1 / (d + 4)), steps / 2)

@@ -155,7 +155,7 @@ def find_ends(
             spill, leak = leak_at(end, outwards, bumps[j], n) if soft and column.scale else (0, 1)
             sides.append((end, leak, spill) if leak < 1 else (bound, 0.0, 0.0))
         places, leaks, spills = zip(*sides)
-        found.append((-sum(spills), j, domain_of(*places, leaks)))
+        found.append((-sum(spills), j, domain_of(places[0], places[1], leaks)))
     kept = [(j, domain) for _, j, domain in sorted(found) if domain != Domain()]
     return {j: domain for k, (j, domain) in enumerate(kept) if k < MOST_SOFT or j in bounds}
 

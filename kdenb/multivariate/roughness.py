@@ -9,6 +9,7 @@ __all__ = ['APART', 'Weighted', 'FINEST', 'STEP', 'MOST_NODES', 'HIGHEST', 'MANY
 # %% ../../nbs/src/multivariate/roughness.ipynb #56cad6aa
 from dataclasses import dataclass
 from math import factorial, prod
+from typing import Any
 
 import numpy as np
 from scipy import fft
@@ -136,7 +137,8 @@ def spectrum(
     if len(partners[0]) > len(z):
         others = wrapped_transform(whitened(partners[0], origin, root), partners[1], shape, nodes)
     axes = np.ix_(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]))
-    low = np.nonzero(sum(axis**2 for axis in axes) < (HIGHEST / (2 * np.pi)) ** 2)
+    squares: Any = sum(axis**2 for axis in axes)
+    low = np.nonzero(squares < (HIGHEST / (2 * np.pi)) ** 2)
     cycles = np.array([x.take(at) for x, at in zip(axes, low)])
     power = own[low] * others[low].conj()
     blur = prod(np.sinc(x).take(at) for x, at in zip(axes, low)) ** (2 * nodes)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 
 from ..density.two_samples import Comparison
 from . import style
@@ -30,7 +31,7 @@ def comparison(result: Comparison, ax: Axes | None, **options: Any) -> Axes:
         colour = style.class_style(int(shares.argmax()))[0]
         ax.axvspan(left, right, color=colour, alpha=0.15, lw=6 * (start == end), zorder=0)
     if len(result.regions) and (legend := ax.get_legend()):
-        legend.set_title("shaded where commoner", prop={"size": "small"})
+        legend.set_title("shaded where commoner", prop=FontProperties(size="small"))
     ax.set_xlim(limits)
     keep_legend_clear(ax)
     return ax

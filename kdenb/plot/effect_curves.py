@@ -35,7 +35,6 @@ from kdenb.plot.columns import (
     commonest_levels,
     draw_bars,
     family_of,
-    kind_of,
     panels,
     point_masses,
     set_scale,
@@ -73,7 +72,7 @@ class Probe(NamedTuple):
 
 def probe(model: Classifier, column: Any) -> Probe:
     "Where to read a column's effect."
-    fitted, kind = class_distributions(model, column)[0], kind_of(model, column)
+    fitted, kind = class_distributions(model, column)[0], variable_of(model, column).kind
     if family_of(model, column) in WORD_LEVELS:
         once = "present" if family_of(model, column) == "bernoulli" else "each time"
         return Probe(Column("number", np.array([0.0, 1.0])), 0, ["absent", once])

@@ -16,14 +16,7 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from kdenb.data.checks import (
-    Array,
-    Bounds,
-    check_choice,
-    check_count,
-    collecting_warnings,
-    warn,
-)
+from ..data.checks import Array, Bounds, check_choice, check_count, collecting_warnings, warn
 from ..data.times import on_wall_clock
 from ..density.adaptive import AdaptiveKDE
 from ..density.base import Density
@@ -31,15 +24,7 @@ from ..density.kde import KDE
 from . import curves, rows, style
 from .estimates import FEWEST_ROWS, Group, common_frame, configure, fit_all, trace_group
 from .labels import keep_legend_clear
-from kdenb.plot.samples import (
-    Sample,
-    columns_of,
-    look_up,
-    pooled,
-    rows_by_group,
-    samples_in,
-    split,
-)
+from .samples import Sample, columns_of, look_up, pooled, rows_by_group, samples_in, split
 from .shares import draw_stack
 from .time_axes import check_axis
 from .traces import observations, stem_width

@@ -23,7 +23,7 @@ from ..data.labels import class_places, read_labels
 from ..data.tables import Table, align, read_table
 from . import style
 from .columns import class_distributions, family_of
-from .rulers import Ruler
+from .rulers import Ruler, label_axis
 
 # %% ../../nbs/src/plot/regions.ipynb #b16e35e9
 SHADES, STRONGEST_WASH = 32, 0.36
@@ -165,7 +165,7 @@ def decision_regions(
     points = np.column_stack([across.positions, up.positions])
     markers = scatter_classes(ax, points, codes, len(model.classes_), 2000)
     for axis, (j, ruler) in zip((ax.xaxis, ax.yaxis), rulers.items()):
-        ruler.label(axis, f"column {j}" if table.names is None else table.name(j))
+        label_axis(axis, ruler, f"column {j}" if table.names is None else table.name(j))
     ax.set(xlim=across.limits, ylim=up.limits)
     if table.n_columns > 2:
         ax.set_title("The answer from these two columns alone", fontsize="medium")

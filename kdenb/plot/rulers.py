@@ -95,10 +95,6 @@ class Ruler:
     def limits(self) -> tuple[float, float]:
         return float(self.edges[0]), float(self.edges[-1])
 
-    def label(self, axis: Axis, name: Any) -> None:
-        "Give an axis this ruler's scale and ticks, and a name."
-        label_axis(self, axis, str(name))
-
 # %% ../../nbs/src/plot/rulers.ipynb #12c09c2b
 def ruler_of_numbers(column: Column, size: int, masses: list[float], log: bool) -> Ruler:
     "A ruler for numbers, dates or durations."
@@ -140,11 +136,11 @@ def ruler_of_levels(column: Column, size: int) -> Ruler:
     return Ruler(cells, cells, marks[::2], marks[1::2], place_of[codes] + gap * jitter, ticks)
 
 # %% ../../nbs/src/plot/rulers.ipynb #7eed74b6
-def label_axis(ruler: Ruler, axis: Axis, name: str) -> None:
-    "What `Ruler.label` does."
+def label_axis(axis: Axis, ruler: Ruler, name: Any) -> None:
+    "Give an axis a ruler's scale and ticks, and a name."
     across = axis is axis.axes.xaxis
     axis.axes.set(**{"xscale" if across else "yscale": ruler.scale})
-    style.verbatim(axis.set_label_text(name))
+    style.verbatim(axis.set_label_text(str(name)))
     if ruler.ticks:
         names = list(ruler.ticks.values())
         look: dict[str, Any] = {"fontsize": "x-small"} if len(names) > 12 else {}
