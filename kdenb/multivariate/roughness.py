@@ -137,8 +137,7 @@ def spectrum(
     if len(partners[0]) > len(z):
         others = wrapped_transform(whitened(partners[0], origin, root), partners[1], shape, nodes)
     axes = np.ix_(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]))
-    squares: Any = sum(axis**2 for axis in axes)
-    low = np.nonzero(squares < (HIGHEST / (2 * np.pi)) ** 2)
+    low = np.nonzero(np.asarray(sum(axis**2 for axis in axes)) < (HIGHEST / (2 * np.pi)) ** 2)
     cycles = np.array([x.take(at) for x, at in zip(axes, low)])
     power = own[low] * others[low].conj()
     blur = prod(np.sinc(x).take(at) for x, at in zip(axes, low)) ** (2 * nodes)
