@@ -125,7 +125,7 @@ def finest_steps(profiles: list[Profile], copies: float) -> Array:
     return np.diag(steps)
 
 # %% ../../nbs/src/multivariate/profiles.ipynb #83bf24f0
-HARMLESS, TRIFLE = 3.0, 5e-4
+HARMLESS, TRIFLE = 2.5, 5e-4
 Bumps = tuple[Array, Array, float]  # one column's centres, their weights, and their width
 
 
