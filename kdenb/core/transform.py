@@ -91,11 +91,16 @@ def normalising_stretch(
         return PLAIN, 0.0
     centres = np.interp(CENTRE_RANKS, np.arange(len(z)), z)
     scales = np.maximum(2.0**LOG_SCALES, min(least / 2 / unit, 1e3))
-    misfits = misfit(stretch(z, centres[:, None, None], scales[:, None])) + chance
+    reach = np.minimum(np.minimum(CENTRE_RANKS, 99 - CENTRE_RANKS), 25)
+    around = np.diff(
+        np.interp([CENTRE_RANKS - reach, CENTRE_RANKS + reach], np.arange(100), z), axis=0
+    )
+    scales = np.maximum(scales, (around * reach / 25).T)
+    misfits = misfit(stretch(z, centres[:, None, None], scales[..., None])) + chance
     support = (misfits.min() / misfits) ** SHARPNESS
     support /= support.sum()
     centre = np.interp(support.sum(axis=1) @ CENTRE_RANKS, np.arange(len(z)), quantiles)
-    scale = unit * np.exp(support.sum(axis=0) @ np.log(scales))
+    scale = unit * np.exp(np.sum(support * np.log(scales)))
     gain = plain - np.log(misfits.min())
     return Transform("asinh", float(2 * centre), float(2 * scale)), float(
         ramp(gain, SLIGHT_GAIN, CLEAR_FIT)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.real_data import FEW_VALUES
 from ..core.recording import Recording, read_recording
 from ..core.spread import bulk, spread
 from ..core.summary import Summary
@@ -54,6 +55,8 @@ def grid_of(recording: Recording) -> tuple[float, float]:
     if not uneven or longest <= 2 * rounding or not rounding:
         return rounding, float(values[0])
     steps = np.arange(2, min(longest / rounding, MOST_STEPS + 1))
+    if longest > MOST_STEPS * rounding:  # heaps among unrounded values lie on a grid of their own
+        steps = np.append(steps, np.median(np.diff(np.sort(values[:FEW_VALUES]))) / rounding)
     turns = np.fmod(values - values[0], rounding * steps[:, None]) / (rounding * steps[:, None])
     offset = np.abs(np.exp(2j * np.pi * turns) @ weights) / recording.weights.sum()
     # Heaps on tens also line up on a circle of five, so we take the longest of the best.
@@ -79,6 +82,8 @@ def automatic_width(recording: Recording) -> tuple[float, float | None]:
     sample, (step, place) = spread(recording.values, recording.weights), grid_of(recording)
     copies = copies_in(recording) if step == recording.rounding else 1
     width = bin_width("auto", sample._replace(n=sample.n / copies), span) or span
+    if recording.step > UNEVEN * step:  # the grid is uneven, so no bins can hold equal shares of it
+        width = max(width, 2 * recording.step)
     if width > MOST_STEPS * step:
         return width, None
     width, origin = in_whole_steps(width, step, place)
