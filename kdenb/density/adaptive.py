@@ -42,11 +42,13 @@ def square_root_widths(z: Array, weights: Array, low: float, high: float) -> Arr
 Components = tuple[Array, Array, Array]
 
 
-def filtered_bumps(fit: Fit, images: Array, weights: Array, per_row: Array) -> Iterator[Components]:
+def filtered_bumps(
+    fit: Fit, images: Array, weights: Array, per_row: Array, widest: float = np.inf
+) -> Iterator[Components]:
     "A set of bumps for each component, which give each row the weight `per_row` between them."
     for mean, sd, claims in zip(fit.means, fit.sds, fit.claims):
         claimed = claims > 1e-9 * weights
-        centres, width = shrunk_bumps(images[claimed], mean, sd, claims.sum())
+        centres, width = shrunk_bumps(images[claimed], mean, sd, claims.sum(), widest=widest)
         yield centres, (per_row * claims)[claimed], np.full(len(centres), width)
 
 # %% ../../nbs/src/density/adaptive.ipynb #46ee3e30
@@ -59,13 +61,17 @@ BY_HEIGHT = 0.4
 
 
 def all_parts(
-    z: Array, weights: Array, low: float, high: float, narrowest: float
+    z: Array, weights: Array, low: float, high: float, narrowest: float, widest: float = np.inf
 ) -> Iterator[Components]:
     "Sets of bumps whose weights sum to 1 over all the sets."
     images, per_row = with_images(z, low, high), np.full(len(z), 1 / weights.sum())
-    yield z, BY_HEIGHT * per_row * weights, square_root_widths(z, weights, low, high)
+    yield (
+        z,
+        BY_HEIGHT * per_row * weights,
+        square_root_widths(z, weights, low, high).clip(0, widest),
+    )
     for support, fit in plausible_mixtures(images, weights, narrowest):
-        yield from filtered_bumps(fit, images, weights, (1 - BY_HEIGHT) * support * per_row)
+        yield from filtered_bumps(fit, images, weights, (1 - BY_HEIGHT) * support * per_row, widest)
 
 # %% ../../nbs/src/density/adaptive.ipynb #c10417dd
 def on_a_ladder(centres: Array, weights: Array, widths: Array) -> Components:
@@ -116,10 +122,8 @@ def adapt(fit: Estimate, n: float) -> Estimate:
     z, weights = bin_sorted(z, curve.weights * rows / fit.copies, 1 / 8)
     step = fit.step / fit.bandwidth * fit.calming
     low, high = np.where(hard, places, [-np.inf, np.inf])
-    sets = all_parts(z, weights, low, high, max(NARROWEST_COMPONENT, step))
-    if curve.growth:
-        widest = max(WIDEST_ON_STRETCH / h, fit.calming)
-        sets = ((centres, shares, np.minimum(widths, widest)) for centres, shares, widths in sets)
+    widest = max(WIDEST_ON_STRETCH / h, fit.calming) if curve.growth else np.inf
+    sets = all_parts(z, weights, low, high, max(NARROWEST_COMPONENT, step), widest)
     z, weights, widths = gathered(sets, NARROWEST_BUMP * step, *places)
     local = replace(
         curve, centres=origin + h * z, weights=weights, widths=h * widths, tabulate=True

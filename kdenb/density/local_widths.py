@@ -19,9 +19,9 @@ def square_root_law(log_pilot: Array, weights: Array, h: float) -> Array:
 
 # %% ../../nbs/08_adaptive.ipynb #d0f2dbc5
 def shrunk_bumps(
-    values: Array, mean: float, sd: float, rows: float, factor: float = 2.5
+    values: Array, mean: float, sd: float, rows: float, factor: float = 2.5, widest: float = np.inf
 ) -> tuple[Array, float]:
     "The centres and width of bumps that smooth a normal component without widening it."
-    h = factor * sd * max(rows, 1) ** -0.2
+    h = min(factor * sd * max(rows, 1) ** -0.2, widest)
     shrink = sd / float(np.hypot(sd, h))
     return mean + shrink * (values - mean), shrink * h
