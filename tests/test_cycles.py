@@ -152,3 +152,10 @@ def test_a_bad_period_is_named(arguments, cause):
 
 def test_whole_turns_leave_no_rounding_error_for_a_rule_to_find():
     assert list(KDE(period=24).fit(16.1 + 24 * np.arange(500)).masses_) == [16.1]
+
+
+@pytest.mark.parametrize("days", [1, 7])
+def test_an_event_at_one_time_of_the_cycle_has_one_mode(days):
+    period = np.timedelta64(days, "D")
+    model = KDE(period=period).fit(np.datetime64("2024-01-01T09:00") + period * np.arange(100))
+    assert list(model.modes()) == list(model.masses_) == [np.datetime64("2001-01-01T09:00")]

@@ -20,7 +20,7 @@ from .pair_sums import Pairs
 from .real_data import FEW_VALUES, few_values_hold_most, surroundings, towering
 from .spread import median_and_scale, ramp
 from .summary import Summary, union
-from .ties import rounding_step
+from .ties import NEGLIGIBLE, rounding_step
 from ..data.checks import Array
 
 # %% ../../nbs/src/core/recording.ipynb #d06c3c8f
@@ -40,7 +40,8 @@ def level_on_grid(values: Array, counts: Array, step: float) -> Array:
     if not 0 < step < np.inf:
         return surroundings(counts)
     with np.errstate(over="ignore"):
-        starts = run_starts(np.rint((values - values[counts.argmax()]) / step))
+        steps = (values - values[counts.argmax()]) / step
+    starts = run_starts(np.rint(steps + NEGLIGIBLE * np.sign(steps)))  # halves go outwards
     return surroundings(np.add.reduceat(counts, starts)).repeat(np.diff(starts, append=len(values)))
 
 # %% ../../nbs/src/core/recording.ipynb #fa3cce0e

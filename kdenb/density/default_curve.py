@@ -210,7 +210,7 @@ def one_mass(settings: KDESettings, summary: Summary, variable: Variable) -> Est
     value = float(logged.points[0][logged.points[1].argmax()])
     size = (
         SECONDS_IN["day"]
-        if variable.kind == "date"
+        if variable.kind == "date" and not settings.period
         else np.ptp(settings.period or (0, value)) / 1000 or 1.0
     )
     step = float(size if isinstance(settings.resolution, str) else settings.resolution or size)
