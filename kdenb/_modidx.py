@@ -83,6 +83,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                        'kdenb/classify/decisions.py')},
             'kdenb.classify.effect_errors': { 'kdenb.classify.effect_errors.likelihood_errors': ( 'src/classify/effect_errors.html#likelihood_errors',
                                                                                                   'kdenb/classify/effect_errors.py'),
+                                              'kdenb.classify.effect_errors.log_biases': ( 'src/classify/effect_errors.html#log_biases',
+                                                                                           'kdenb/classify/effect_errors.py'),
                                               'kdenb.classify.effect_errors.log_variances': ( 'src/classify/effect_errors.html#log_variances',
                                                                                               'kdenb/classify/effect_errors.py')},
             'kdenb.classify.families.adapters': { 'kdenb.classify.families.adapters.CustomFamily': ( 'src/classify/families/adapters.html#customfamily',

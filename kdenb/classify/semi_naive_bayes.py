@@ -150,6 +150,9 @@ class SemiNaiveBayes(NaiveBayesCV):
     - `cv`: None to leave one out, a number of folds, or a scikit-learn splitter.
     - `priors`, `costs`, `random_state`, `verbose`: as for `NaiveBayesCV`.
 
+    The joint term treats a gap as an unknown value. So where that term counts for much, a gap that
+    says something about the class has too small an effect. A column that flags the gaps helps.
+
     The model, and any file that it is saved to, **holds training rows**: up to 50,000 of them,
     and fewer for a table with many columns or classes. Their values can be read back, so share the
     file only with those who may see the data. The time to predict grows with the rows kept.

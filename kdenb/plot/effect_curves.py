@@ -240,8 +240,11 @@ def effects(
     two effects is how far the log-odds move when that one cell is changed. For `SemiNaiveBayes`
     that holds on average over the training rows.
 
-    `band` adds a pointwise 95% band, for how far other training rows might have moved the effect.
-    It shows noise and not bias, so it holds less often at a sharp bend or for a rare level.
+    `band` adds a pointwise 95% band, for sampling noise and the bias that can be estimated. It
+    holds on average over the rows, and falls short in some places. Right beside a jump in the true
+    effect it usually misses, since the curve rounds the jump off. It holds less often for a rare
+    level, and for `NaiveBayes` in the outer 5% of a column at either end, above all near a bound.
+    It does not allow for a family of the wrong shape, nor in `NaiveBayes` for dependent columns.
     Histograms, word counts and your own families have none in `NaiveBayes`.
     """
     if not isinstance(band, bool | np.bool_):
