@@ -93,7 +93,29 @@ def test_bounds_keep_a_correlated_kernel(bounds, rng):
     assert np.mean(abs(np.diff(model.sample(20_000, 0))) > 0.05) < 0.002  # no spur at the bound
 
 
+def test_an_end_where_the_density_falls_to_zero_is_not_raised(rng, tmp_path):
+    truth, points = stats.gamma([2, 3]), np.mgrid[-1:9:0.1, -1:11:0.1].reshape(2, -1).T
+    model = MultivariateKDE().fit(X := truth.rvs((2000, 2), rng))
+    plain, heights = MultivariateKDE(model.covariance_).fit(X), truth.pdf(points).prod(axis=1)
+    assert np.std(model.pdf(points) - heights) < np.std(plain.pdf(points) - heights)
+    first, given = model.marginal(0), model.conditional({1: 2.0})
+    assert type(first) is type(given) is kdenb.KDE and not model.marginal([1, 0]).adaptive
+    assert_allclose(first.cdf(X[:, 0].min()), 1 / 2000, rtol=0.1)
+    assert_allclose(first.cdf(0.5), np.mean(model.sample(100_000, 0)[:, 0] < 0.5), rtol=0.04)
+    for each, at in [(model, X[:9]), (first, X[:9, 0]), (given, X[:9, 0])]:
+        each.save(tmp_path / "model")
+        assert_allclose(kdenb.load(tmp_path / "model").pdf(at), each.pdf(at), rtol=1e-12)
+
+
 # A steady default
+
+
+def test_a_stray_value_does_not_decide_the_step_of_a_nearly_constant_column(rng):
+    X = np.column_stack([np.arange(1000) >= 997, rng.binomial(16, 0.4, 1000)]).astype(float)
+    widths = MultivariateKDE().fit(X).bandwidth_
+    for i in (0, -1):
+        nudged = X + 0.01 * X.std(axis=0) * (np.arange(1000) == i % 1000)[:, None]
+        assert_allclose(MultivariateKDE().fit(nudged).bandwidth_, widths, rtol=0.05)
 
 
 def test_one_row_moves_no_width_much(rng):

@@ -65,8 +65,9 @@ class Cloud:
         with collecting_warnings() as notes:
             return MultivariateKDE(rule).fit(self.table)._fitted, notes
 
-    def _pool(self, octave: int) -> tuple[Array, Array]:
-        z, shares = pool(self.summed.z, self.summed.shares, 0.75 * 2.0**octave)
+    def _pool(self, octave: int, moved: bool = False) -> tuple[Array, Array]:
+        z = self.summed.frame.whiten(self.usual.layers[0].centres) if moved else self.summed.z
+        z, shares = pool(z, self.summed.shares, 0.75 * 2.0**octave)
         kept = shares >= 0.99 * value_at_share(np.sort(shares), np.sort(shares), SLIGHT)
         z, shares = z[kept], shares[kept]
         rows = self.usual.fixed.centres
@@ -74,12 +75,14 @@ class Cloud:
 
     def estimate(self, rule: str, kernel: Array) -> MultivariateState:
         "The estimate by a rule, or else the plain sum with this kernel."
-        state = replace(self.usual, ends={}) if rule == BY_HAND else self.choose(rule)[0]
+        state = replace(self.usual, ends={}, layers=[]) if rule == BY_HAND else self.choose(rule)[0]
         kernel = kernel if rule == BY_HAND else state.fixed.covariance
         rows, weights = state.fixed.centres, state.fixed.weights
         if len(rows) > MOST_ROWS:
             narrowest = relative_widths(self.summed.frame.root, np.linalg.cholesky(kernel))[1].min()
-            rows, weights = self.pooled(round(np.log2(narrowest)))
+            rows, weights = self.pooled(octave := round(np.log2(narrowest)))
+            if state.layers:  # the default rule has moved some bumps off their rows
+                state = replace(state, layers=[KernelLayer(*self.pooled(octave, True), kernel)])
         return replace(state, fixed=KernelLayer(rows, weights, kernel))
 
 # %% ../../nbs/src/explore/multivariate_explorer.ipynb #cfe17998

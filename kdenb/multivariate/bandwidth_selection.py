@@ -24,6 +24,7 @@ from kdenb.multivariate.profiles import (
     fixed_bumps,
     off_the_piles,
     trust,
+    without_strays,
 )
 from .roughness import MOST_NODES
 from .samples import ALWAYS_MERGED
@@ -155,6 +156,7 @@ def choose_kernel(
         return kernel
     skews = abs(sample.origin - medians) / np.sqrt(np.diag(covariance) + TINY)
     used = np.array(sorted(np.flatnonzero(~constant), key=lambda j: skews[j]))
+    profiles = [c._replace(summary=without_strays(c.summary)) for c in profiles]
     bumps = fixed_bumps(
         profiles, covariance * (ABRUPT * reference_factor(sample.n, d)) ** 2 + kernel * constant
     )

@@ -290,12 +290,13 @@ class MultivariateKDE(JointDensity):
         return self._of(conditional_state(self._fitted, *read_given(values, self._fitted)))
 
     def _of(self, state: MultivariateState) -> Any:
+        adaptive = bool(self.adaptive and state.layers)
         if len(state.widths) == 1:
-            return one_variable(state)
+            return one_variable(state, adaptive)
         model = type(self)(
             state.fixed.covariance.copy(),
             diagonal=self.diagonal,
-            adaptive=bool(state.layers),
+            adaptive=adaptive,
             bounds=write_bounds(state.ends, state.columns),
             method=state.method,
         )

@@ -119,7 +119,10 @@ def plug_in(sample: Sample, spread: Array, diagonal: bool) -> Array:
         rows, seen = rows[taken], min(n, most)
     start = at_least(reference_factor(seen, d) * spread, steps / 2)
     own = rows, weights / weights.sum()
-    pairs = own, mirrored(frame_of(origin, start @ start.T, ends), *own), origin
+    orders = [ends, dict(reversed(ends.items()))] if len(ends) > 1 and d in MOST_NODES else [ends]
+    images = [mirrored(frame_of(origin, start @ start.T, each), *own) for each in orders]
+    places, shares = map(np.concatenate, zip(*images)) if len(orders) > 1 else images[0]
+    pairs = own, (places, shares / len(orders)) if ends else own, origin
     by_frequency = partial(spectrum, *pairs, rounded=bool(steps.any()))
     measure = by_frequency if d in MOST_NODES else lambda _: RowPairs(*pairs)
     root = settle(measure, start, seen, steps, diagonal)
