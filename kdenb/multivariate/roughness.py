@@ -9,7 +9,6 @@ __all__ = ['APART', 'Weighted', 'FINEST', 'STEP', 'MOST_NODES', 'HIGHEST', 'MANY
 # %% ../../nbs/src/multivariate/roughness.ipynb #56cad6aa
 from dataclasses import dataclass
 from math import factorial, prod
-from typing import Any
 
 import numpy as np
 from scipy import fft
