@@ -288,3 +288,11 @@ def test_any_small_sample_gives_a_distribution(make, rows):
         [*model.ppf([0.1, 0.9]), *model.sample(20, 0), model.mean(), *model.grid(9)[1]]
     ).all()
     assert "Bandwidth" in model.summary()
+
+
+def test_a_shift_does_not_merge_close_values_among_binned_ones():
+    rng = np.random.default_rng(0)
+    x = np.append(rng.normal(0, 20, 19_000).round(4), np.repeat([-1e-4, 0, 1e-4], [40, 70, 40]))
+    near, far = KDE().fit(x), KDE().fit(x + 100)
+    assert list(far.masses_.values()) == pytest.approx(list(near.masses_.values()))
+    assert far.bandwidth_ == pytest.approx(near.bandwidth_, rel=0.01)

@@ -50,7 +50,9 @@ class Summary:
     def _if_changed(self) -> "Summary | None":  # caching `self` would keep it from being freed
         if (close := merge_close(self.values, self.counts)) is self.values:
             return None
-        values, counts = add_ties(close, self.counts)
+        if len(self.nodes) and self.rounding:  # a value's true neighbours may have been binned
+            close = np.where(np.abs(close - self.values) < self.rounding / 100, close, self.values)
+        values, counts = add_weighted((close, self.counts))
         return replace(self, values=values, counts=counts)
 
     @property
