@@ -211,3 +211,11 @@ def test_leaving_a_row_out_is_the_sum_of_the_others(table, counts, fineness, h):
         others = np.repeat(table[j], (counts - (np.arange(8) == i)).astype(int))
         exact = logsumexp([-np.inf, *stats.norm.logpdf(table[j, i], others[~np.isnan(others)], h)])
         assert_allclose(found[i, j], exact, rtol=2e-3, atol=2e-3)
+
+
+def test_a_rare_amount_that_a_small_class_lacks_counts_modestly():
+    rng = np.random.default_rng(0)
+    y, X = np.arange(8000) < 480, np.zeros((8000, 2))
+    X[-40:] = np.column_stack([np.ones(40), rng.lognormal(3, 1, 40)])
+    usual, flagged = NaiveBayes().fit(X, y).predict_proba([[0, 0], [1, 20]])[:, 1]
+    assert usual / 15 < flagged < usual / 2  # only 2.4 such rows were expected in the small class

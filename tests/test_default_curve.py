@@ -296,3 +296,8 @@ def test_a_shift_does_not_merge_close_values_among_binned_ones():
     near, far = KDE().fit(x), KDE().fit(x + 100)
     assert list(far.masses_.values()) == pytest.approx(list(near.masses_.values()))
     assert far.bandwidth_ == pytest.approx(near.bandwidth_, rel=0.01)
+
+
+def test_masses_across_midnight_are_one_step_apart():
+    model = KDE(period=24).fit([0.0] * 40 + [23.0] * 30)
+    assert model.modes().tolist() == [0] and model.pdf(0) == pytest.approx(40 / 71)

@@ -249,7 +249,7 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
     (width, note), unit = apply_setting(settings, recording, axis, calm)
     n, others = summary.n, len(recording.rest[0])
     shares = recording.shares if others else recording.shares * n / (n + 1)
-    step = recording.rounding or summary.resolution or measured.units[1] / n
+    step = measured.rounding or summary.resolution or measured.units[1] / n
     curve = FittedCurve(
         smooth_part(settings, recording, axis, width), recording.masses, shares, step
     )

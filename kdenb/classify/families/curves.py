@@ -88,11 +88,11 @@ def beyond_ends(curves: TextbookCurves, logs: Array, x: Array, ends: Array, j: A
     return hold_vote(logs + (at_end - at_x), (t[0] - t[1]) / h)
 
 # %% ../../../nbs/src/classify/families/curves.ipynb #38c08040
-def imagined_rows(split: Split, alpha: float) -> Array:
+def imagined_rows(split: Split, alpha: float, even: bool = True) -> Array:
     "What to add to every class's count of each mass, and last of the rest: (A + 1, p)."
     pooled = split.counts.sum(axis=1)
     shares = pooled / np.maximum(pooled.sum(axis=0), 1e-300)
-    return np.asarray(max(alpha, 1e-200) * np.where(split.two_valued, pooled > 0, shares))
+    return np.asarray(max(alpha, 1e-200) * np.where(even | split.two_valued, pooled > 0, shares))
 
 # %% ../../../nbs/src/classify/families/curves.ipynb #f26d93a0
 @dataclass(eq=False)
@@ -102,10 +102,11 @@ class GuardedCurves(TextbookCurves):
     alpha: float
     centre: Array
     scale: Array
+    even: bool = True
 
     @cached_property
     def imagined(self) -> Array:
-        return imagined_rows(self.split, self.alpha)[:, None]
+        return imagined_rows(self.split, self.alpha, self.even)[:, None]
 
     @cached_property
     @np.errstate(all="ignore")

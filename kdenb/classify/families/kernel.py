@@ -106,6 +106,7 @@ class KernelLikelihood(Likelihood):
         self.holds_vote = bool(
             saved.get("holds_vote", self.guarded or not self.smoothing.is_textbook)
         )
+        self.even = bool(saved.get("even_smoothing", True))
         self.fineness = (
             saved["fineness"] if saved else choose_fineness(split, self.smoothing.kernel)
         )
@@ -125,7 +126,7 @@ class KernelLikelihood(Likelihood):
         if not self.guarded:
             return TextbookCurves(split, sums, self.holds_vote)
         centre, scale = self.saved["broad"].T if self.saved else split.centre_and_scale
-        return GuardedCurves(split, sums, self.holds_vote, self.alpha, centre, scale)
+        return GuardedCurves(split, sums, self.holds_vote, self.alpha, centre, scale, self.even)
 
     @cached_property
     def grids(self) -> Grids:
@@ -149,6 +150,7 @@ class KernelLikelihood(Likelihood):
             "widths": self.widths.T,
             "broad": np.column_stack(split.centre_and_scale) if self.guarded else None,
             "holds_vote": self.holds_vote,
+            "even_smoothing": self.even,
             "fineness": self.fineness,
             "grids": np.column_stack(self.grids) if self.fineness else None,
         }

@@ -229,6 +229,7 @@ def kernel_choices(
         "widths": old["widths"],
         "broad": np.column_stack([old["centre"], old["scale"]]) if family.guarded else None,
         "holds_vote": False,
+        "even_smoothing": False,
         "fineness": fineness,
         "grids": old.get("grids") if fineness else None,
     }
