@@ -182,7 +182,7 @@ def test_the_bandwidth_as_a_number_gives_the_same_curve(name):
         {"bandwidth": "isj"},
         {"bandwidth": np.std},
     ],
-    ids=str,
+    ids=["kernel", "log", "cycle", "exact", "named rule", "function"],
 )
 def test_every_setting_keeps_the_masses(options):
     x = np.append(np.random.default_rng(0).gamma(4, 1, 1500), np.full(500, 9.99))
