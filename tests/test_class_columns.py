@@ -80,7 +80,8 @@ def test_an_equally_common_zero_is_no_evidence(likelihood):
     X = np.where(np.arange(1000) % 10 < 6, 0, rng.lognormal(3 * y))[:, None]
     model = NaiveBayes(likelihood).fit(X, y)
     assert_allclose(model.predict_proba([[0.0]]), 0.5, atol=1e-6)
-    assert model.distribution(0, 1).masses_ == pytest.approx({0: 0.6})
+    share = 301 / 502 if likelihood == "auto" else 0.6  # with one imagined row for each part
+    assert model.distribution(0, 1).masses_ == pytest.approx({0: share})
 
 
 def saved_and_pickled(model, path):

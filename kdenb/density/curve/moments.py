@@ -87,7 +87,8 @@ def moments_by_slices(
             for factor, sums, low, high in pieces
         )
 
-    if np.isinf(mean := average(lambda x: x)):
+    # Tables leave the area a little off 1, and a date's large offset would magnify that.
+    if np.isinf(mean := average(lambda x: x) / average(np.ones_like, 0)):
         return mean, np.inf
     unit = average(lambda x: np.abs(x - mean)) or 1.0
     return mean, unit * float(np.sqrt(average(lambda x: ((x - mean) / unit) ** 2, 2)))
