@@ -93,6 +93,61 @@ def test_a_filled_density_takes_its_series_name(estimator):
     assert ax.get_xlabel() == "waiting"
 
 
+def darkness_near(ax, x, y):
+    """How far from white the page is, in a column of pixels that runs up from a point."""
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1, :, 0]
+    across, up = ax.transData.transform((x, y)).round().astype(int)
+    return (255 - pixels[up : up + 20, across - 4 : across + 5].astype(float)).sum()
+
+
+def test_the_fall_beyond_a_soft_end_is_fainter_than_the_curve_and_keeps_its_area():
+    x = np.random.default_rng(0).uniform(1, 2, 3000)
+    ours = KDE().fit(x).plot(plt.subplots()[1])
+    (line,), solid = ours.lines, plt.subplots()[1]
+    solid.plot(*line.get_data(), color=line.get_color())
+    solid.axis(ours.axis())
+    assert 0 < darkness_near(ours, 2, 0.4) < darkness_near(solid, 2, 0.4) / 2
+    assert darkness_near(ours, 1.5, 0.97) == pytest.approx(darkness_near(solid, 1.5, 0.97), 0.05)
+    assert area(line) == pytest.approx(1, abs=0.003)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_needle_gets_a_closer_view_a_true_note_and_an_overview(sign):
+    x = sign * np.random.default_rng(0).lognormal(0, 2, 3000)
+    ax = KDE().fit(x).plot()
+    (note,), (inset,), renderer = ax.texts, ax.child_axes, ax.figure.canvas.get_renderer()
+    assert np.ptp(ax.get_xlim()) < np.ptp(np.quantile(x, [0.05, 0.95]))
+    for limits in (ax.get_xlim(), sorted([-sign, 40 * sign])):
+        ax.set_xlim(limits)
+        ax.figure.canvas.draw()
+        counted = np.mean((x < limits[0]) | (x > limits[1]))
+        assert float(note.get_text().split("%")[0]) == pytest.approx(100 * counted, abs=0.6)
+        assert inset.has_room(renderer)
+    assert pickle.loads(pickle.dumps(ax)).child_axes[0].get_xlim() == inset.get_xlim()
+    ax.set_xscale("symlog")
+    assert not inset.has_room(renderer)
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_long_tail_lines_up_with_a_histogram_drawn_before_or_after(first):
+    x, ax = np.random.default_rng(0).lognormal(0, 2, 3000), plt.subplots()[1]
+    steps = [lambda: ax.hist(x, 50, density=True), lambda: KDE().fit(x).plot(ax)]
+    for step in steps[:: 1 if first else -1]:
+        step()
+    ax.figure.canvas.draw()
+    assert ax.get_xlim()[1] > x.max() and not any(text.get_text() for text in ax.texts)
+    assert area(ax.lines[0]) == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("counts", [{0: 990, 5: 3, 9: 7}, {1: 200, 2: 180, 3: 500}, {7: 500}])
+def test_a_few_counts_are_all_in_view_with_whole_ticks(counts):
+    ax = KDE().fit(np.repeat(list(counts), list(counts.values()))).plot()
+    ax.figure.canvas.draw()
+    assert ax.lines[1].get_xdata().tolist() == list(counts) and not np.any(ax.get_xticks() % 1)
+    assert len(counts) > 1 or ax.texts[0].get_text() == "100%"
+
+
 @pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
 def test_dates_are_drawn_where_matplotlib_puts_them(zone):
     days = pd.Series(pd.date_range("2023-01-01", "2023-03-31", tz=zone))

@@ -12,8 +12,9 @@ import numpy as np
 
 from ..data.checks import collecting_warnings
 from ..density.bandwidth.selection import RULES
+from ..density.smoothed_rows import cv_scores, shares_at
 from .canvas import Canvas, band_between, fit_height
-from .study import Study, cv_scores, frame_at, shares_at
+from .study import Study, frame_at
 from ..plot import curves
 from ..plot.estimates import Group, trace_group
 from ..plot.labels import percent, plain_ticks, readable
@@ -136,7 +137,7 @@ class Shares(DensityPanel):
 
     def move(self, scene: Scene, peak: float = 0.0) -> str:
         (model,), frame, at = scene.models, scene.frame, np.array([scene.probe])
-        shares = shares_at(scene.study, model, scene.probe)
+        shares = shares_at(model, *scene.study.smoothed[0][1:], scene.probe)
         height = float((frame.gain(at) * np.exp(model._shape.curve_logpdf(at)))[0]) * bool(shares)
         super().move(scene, height)
         self.probe.set_data(frame.place(at.repeat(2)), [0, height])
@@ -164,7 +165,8 @@ class Rules(DensityPanel):
     def add(self, canvas: Canvas, scene: Scene) -> None:
         (curve, rows), (least, most) = self.below, scene.study.range
         widths = np.geomspace(least, most, 70)
-        self.widths, self.scores = widths / scene.study.unit, cv_scores(scene.study, widths)
+        self.widths = widths / scene.study.unit
+        self.scores = np.sum([cv_scores(*group, widths) for group in scene.study.smoothed], axis=0)
         with collecting_warnings():
             self.chosen = [scene.study.choose(rule) / scene.study.unit for rule in RULES]
         excess = (self.scores - self.scores.min()) / (np.ptp(self.scores) or 1)

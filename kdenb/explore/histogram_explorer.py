@@ -14,6 +14,7 @@ import numpy as np
 
 from ..core.spread import bulk
 from ..data.checks import Array, check_positive, collecting_warnings
+from ..data.groups import Sample
 from ..density.base import Density
 from ..density.histogram import Histogram
 from ..density.kde import KDE
@@ -23,7 +24,6 @@ from .explorer import Explorer, remembered
 from .sample import ColumnExplorer, beyond_the_axis
 from ..plot import curves
 from ..plot.labels import readable
-from ..plot.samples import Sample
 from ..plot.style import class_style, dress, rug
 from ..plot.traces import Frame, trace
 

@@ -14,12 +14,12 @@ import numpy as np
 from .. import datasets
 from ..data.checks import listing, warn
 from ..data.columns import MEASURES
+from ..data.groups import Sample, look_up, split
 from ..data.tables import Table, is_table, named_columns, read_table
 from .code_line import Argument, one_column
 from .controls import menu
 from .explorer import DataExplorer, remembered
 from ..plot.labels import percent
-from ..plot.samples import Sample, look_up, split
 from ..plot.traces import Frame
 
 # %% ../../nbs/src/explore/sample.ipynb #6749fa15

@@ -13,10 +13,10 @@ import numpy as np
 
 from ..data.checks import check_bounds
 from ..data.columns import shown
+from ..data.groups import Sample
 from ..data.times import SECONDS_IN, Variable, in_seconds, time_unit
 from .controls import read_number
 from ..plot.labels import readable
-from ..plot.samples import Sample
 
 # %% ../../nbs/src/explore/units.ipynb #bee6e8ab
 class Units(NamedTuple):

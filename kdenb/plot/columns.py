@@ -28,7 +28,7 @@ from . import style
 from .labels import plain_ticks
 from .rulers import scale_for
 from .time_axes import axis_unit, density_label, label_times, on_axis
-from .traces import frame_of, observations, outline
+from .traces import frame_of, observations, outline, widened
 
 # %% ../../nbs/src/plot/columns.ipynb #388bb737
 WORD_LEVELS = {"bernoulli": "present", "multinomial": "one draw"}
@@ -88,9 +88,7 @@ def training_values(model: Classifier, column: Any) -> tuple[Array, Array]:
 def trace(smooth: Any, typical: Array) -> tuple[Array, Array]:
     "Points along a fitted distribution of numbers, without its point masses."
     if isinstance(smooth, Density):
-        frame = frame_of(smooth)  # widened to the other classes' values, which share the panel
-        view = typical.min(initial=frame.view[0]), typical.max(initial=frame.view[1])
-        return outline(smooth, frame._replace(view=view))
+        return outline(smooth, widened(frame_of(smooth), typical))  # the classes share the panel
     crowded = smooth.ppf(np.linspace(0.001, 0.999, 200)) if hasattr(smooth, "ppf") else typical
     if hasattr(smooth, "pmf"):
         x = np.unique(np.linspace(crowded[0], crowded[-1], 60).round())

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_DOTS', 'MARGIN', 'MOST_PAIRED_COLUMNS', 'MOST_PAIRED_GROUPS', 'draw_rows', 'set_ticks', 'label_contour',
-           'mesh_on_axis', 'draw_contours', 'contours', 'columns_and_groups', 'fit_pair', 'draw_group', 'draw_diagonal',
+           'mesh_on_axis', 'draw_contours', 'contours', 'paired_columns', 'fit_pair', 'draw_group', 'draw_diagonal',
            'square_of_panels', 'pairs']
 
 # %% ../../nbs/src/plot/contours.ipynb #64bbe43d
@@ -20,6 +20,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..data.checks import Array, as_weights, collecting_warnings, listing, warn
+from ..data.groups import Chosen, choose_columns, rows_by_group
+from ..data.tables import is_table
 from ..data.times import Variable
 from ..density.adaptive import AdaptiveKDE
 from ..multivariate.columns import Columns, read_rows, usable_rows
@@ -31,7 +33,6 @@ from ..multivariate.state import MultivariateState, fit_state, one_variable, vie
 from . import style
 from .groups import densities
 from .labels import plain_ticks
-from .samples import columns_of, look_up, rows_by_group, samples_in
 from .time_axes import label_times, on_axis
 
 # %% ../../nbs/src/plot/contours.ipynb #9f0bbbd3
@@ -131,25 +132,22 @@ def contours(
 MOST_PAIRED_COLUMNS, MOST_PAIRED_GROUPS = 10, 28
 
 
-def columns_and_groups(
-    X: Any, by: Any, sample_weight: Any = None
-) -> tuple[dict[Any, Any], Any, Any, Any]:
-    "The columns to draw by name, the name of the grouping, its values, and the weights."
-    X = np.asarray(X) if isinstance(X, list | tuple) else X
-    if (table := columns_of(X)) is None:
+def paired_columns(X: Any, by: Any, sample_weight: Any = None) -> Chosen:
+    "The columns to draw, if there are enough and not too many."
+    if not is_table(X := np.asarray(X) if isinstance(X, list | tuple) else X):
         raise ValueError(
             "pairs needs a table in memory with at least two columns, such as a data frame."
         )
-    title, groups = look_up(by, table, "by")
-    _, weights = look_up(sample_weight, table, "sample_weight")
-    named = [key for key, found in [(by, groups), (sample_weight, weights)] if found is not key]
-    columns = samples_in(X, table, named)
-    if not 2 <= len(columns) <= MOST_PAIRED_COLUMNS:
+    if (
+        not 2
+        <= len((chosen := choose_columns(X, by, sample_weight)).columns)
+        <= MOST_PAIRED_COLUMNS
+    ):
         raise ValueError(
             f"pairs draws from 2 to {MOST_PAIRED_COLUMNS} columns of numbers or times, but X has "
-            f"{len(columns)}: {listing(columns)}. Choose the columns first."
+            f"{len(chosen.columns)}: {listing(chosen.columns)}. Choose the columns first."
         )
-    return columns, title, groups, weights
+    return chosen
 
 # %% ../../nbs/src/plot/contours.ipynb #55c819d4
 def fit_pair(
@@ -216,7 +214,7 @@ def pairs(
 
     Returns the square array of Axes.
     """
-    table, title, by, sample_weight = columns_and_groups(X, by, sample_weight)
+    _, table, title, by, sample_weight = paired_columns(X, by, sample_weight)
     (rows, columns), names, shares = read_rows(table), list(table), check_masses(masses, "masses")
     check_inside(rows, ends := read_bounds(bounds, columns), columns)
     weights = np.asarray(as_weights(1 if sample_weight is None else sample_weight, len(rows)))

@@ -17,15 +17,16 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..data.checks import Array, Bounds, check_choice, check_count, collecting_warnings, warn
+from ..data.groups import Sample, choose_columns, look_up, pooled, rows_by_group, split
 from ..data.times import on_wall_clock
 from ..density.adaptive import AdaptiveKDE
 from ..density.base import Density
+from ..density.groups import FEWEST_ROWS, configure, fit_all
 from ..density.kde import KDE
 from . import curves, rows, style
-from .estimates import FEWEST_ROWS, Group, common_frame, configure, fit_all, trace_group
-from .labels import keep_legend_clear
-from .samples import Sample, columns_of, look_up, pooled, rows_by_group, samples_in, split
-from .shares import draw_stack
+from .estimates import Group, common_frame, trace_group
+from .labels import keep_legend_clear, side_note
+from .stack import draw_stack
 from .time_axes import check_axis
 from .traces import observations, stem_width
 
@@ -62,15 +63,11 @@ class Request:
 class Picture:
     "The groups of one figure, from the table to their traces."
 
-    def __init__(self, x: Any, by: Any, data: Any, request: Request, spoken_for: Any = ()) -> None:
-        self.request, self.table = request, columns_of(x if data is None else data)
-        if data is not None and self.table is None:
-            raise ValueError(
-                f"data must be a frame or a dict of columns, not {type(data).__name__}."
-            )
-        self.title, groups = look_up(by, self.table, "by")
-        weights_name, weights = look_up(request.sample_weight, self.table, "sample_weight")
-        self.columns = samples_in(x, self.table, [self.title, weights_name, *spoken_for])
+    def __init__(self, x: Any, by: Any, data: Any, request: Request, taken: Any = ()) -> None:
+        self.request, weights = request, request.sample_weight
+        self.table, self.columns, self.title, groups, weights = choose_columns(
+            x, by, weights, data, taken
+        )
         self.samples = split(self.columns, groups, weights, request.order)
         self.names = [sample.name for sample in self.samples]
         self.named = by is not None or len(self.columns) > 1
@@ -137,8 +134,6 @@ def rug_of(group: Group, shown: Picture) -> Array:
 def draw_panel(ax: Axes, shown: Picture, k: int) -> None:
     "Everything in the panel numbered `k`."
     asked, frame, groups, samples = shown.request, shown.frame, shown.groups[k], shown.panels[k]
-    if asked.in_rows:
-        return draw_rows(ax, shown, groups)
     if asked.stacked and groups:
         if frame.variable.wall_clock:
             samples = [s._replace(values=on_wall_clock(s.values, s.variable)) for s in samples]
@@ -152,13 +147,17 @@ def draw_panel(ax: Axes, shown: Picture, k: int) -> None:
         colour = None if asked.stacked else shown.look(group.sample)["color"]
         style.rug(ax, rug_of(group, shown), colour)
     words = "up to {} of a group is further out" if len(groups) > 1 else curves.FURTHER_OUT
-    return curves.note_hidden(ax, max((group.hidden for group in groups), default=0), words)
+    if note := curves.hidden_words(max((group.hidden for group in groups), default=0), words):
+        side_note(ax, note)
 
 
 def draw_panels(axes: list[Axes], shown: Picture) -> None:
     "Draw every panel, and then label their axes, which depend on what they all hold."
     for k, ax in enumerate(axes):
-        draw_panel(ax, shown, k)
+        if shown.request.in_rows:
+            draw_rows(ax, shown, shown.groups[k])
+        else:
+            draw_panel(ax, shown, k)
     for ax in axes:
         curves.label_variable(ax, shown.frame)
         if shown.request.in_rows:

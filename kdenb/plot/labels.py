@@ -174,7 +174,7 @@ class Note(Annotation):
 # %% ../../nbs/src/plot/labels.ipynb #56d280e7
 def side_note(ax: Axes, words: str, **look: Any) -> Note:
     "A note at one side of the Axes."
-    sides = [(0.99, "right"), (0.02, "left"), (0.75, "right"), (0.25, "left")]
+    sides = [(0.98, "right"), (0.02, "left"), (0.75, "right"), (0.25, "left")]
     places = [{"position": (x, y), "ha": ha} for x, ha in sides for y in np.arange(0.12, 0.95, 0.1)]
     return Note(ax, words, places, True, xycoords="axes fraction", fontsize="small", **look)
 
