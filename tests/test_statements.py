@@ -102,6 +102,16 @@ def test_modes_on_a_cycle(rng):
     assert KDE(period=24).fit(whole).hdi(0.75, contiguous=True).tolist() == [[22, 1]]
 
 
+@pytest.mark.parametrize("hours", [[0, 12], [3, 15], [6, 14, 22]])
+def test_a_few_evenly_spaced_masses_on_a_cycle_are_all_modes(hours):
+    assert KDE(period=24).fit(hours * 50).modes().tolist() == hours
+    assert KDE(period=24).fit(hours * 50 + hours[:1]).modes().tolist() == hours
+
+
+def test_days_that_are_equally_common_have_no_mode():
+    assert not len(KDE(period=7).fit(np.arange(700)).modes())
+
+
 def test_weights_set_the_evidence_for_a_mode():
     x = [-1.4, 1.4]
     assert len(KDE(1).fit(x, sample_weight=[500, 500]).modes()) == 2

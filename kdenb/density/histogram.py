@@ -23,7 +23,7 @@ from ..data.times import Variable, quote
 from .base import NUMBERS, Density
 from .bins import bin_counts, bin_index
 from .curve.fitted import FittedCurve
-from .curve.peaks import Profile, find_modes
+from .curve.peaks import Profile, clear_peaks
 from .curve.steps import Steps
 from .edges import bins_in_floats, choose_edges, copies_in
 
@@ -96,17 +96,12 @@ class BinCounts:
 def modes_of_bins(state: BinCounts, confidence: float | None) -> Array:
     "The peaks of a histogram, highest first."
     bars, edges = state.bars, state.edges
-    x = np.sort(np.append(edges[:-1], np.nextafter(edges[1:], -np.inf)))  # both ends of each bar
-
-    def window(x: Array) -> Array:
-        widths: Array = np.diff(edges)[bin_index(x, edges)]
-        return widths
-
-    def copies(x: Array) -> Array:
-        return np.where((state.rest < state.counts)[bin_index(x, edges)], 1, state.copies)
-
-    profile = Profile(x, bars.logpdf, bars.logpdf, bars.cdf, window, copies=copies)
-    peaks = find_modes(profile, confidence, float(state.counts.sum()))
+    x = np.column_stack([edges[:-1], bars.middles, np.nextafter(edges[1:], -np.inf)]).ravel()
+    copies = np.where(state.rest < state.counts, 1, state.copies)
+    heights, windows = bars.logpdf(x), np.diff(edges).repeat(3)
+    profile = Profile(x, heights, bars.cdf(x), windows, copies.repeat(3))
+    first, last = clear_peaks(profile, confidence, float(state.counts.sum()))
+    peaks = (x[first] / 2 + x[last] / 2)[np.argsort(-heights[first].round(9), kind="stable")]
     largest_last = state.piles[np.argsort(state.pile_counts, kind="stable")]
     pile_in = dict(zip(bin_index(largest_last, edges).tolist(), largest_last))
     return np.array(

@@ -14,7 +14,7 @@ from ...core.kernels import wrap
 from ...core.ties import nearest_equal
 from ...data.checks import Array
 from .kernel_mixture import KernelMixture
-from .moments import mixture_moments, with_masses_on_cycle
+from .moments import mixture_moments
 
 # %% ../../../nbs/src/density/curve/fitted.ipynb #286642aa
 @dataclass(frozen=True, eq=False)
@@ -78,14 +78,8 @@ class FittedCurve:
 
     def moments(self) -> tuple[float, float]:
         mean, sd = self.smooth.moments()
-        if not len(self.values) or (np.isinf(sd) and not self.cycle):
-            return mean, sd
-        parts = (
-            np.append(self.values, mean),
-            np.append(self.shares, self.smooth_share),
-            np.append(0 * self.shares, sd),
-        )
-        return with_masses_on_cycle(*parts, *self.cycle) if self.cycle else mixture_moments(*parts)
+        shares, sds = np.append(self.shares, self.smooth_share), np.append(0 * self.shares, sd)
+        return mixture_moments(np.append(self.values, mean), shares, sds, self.cycle)
 
     def grid(self, n_points: int) -> Array:
         return self.smooth.grid(n_points)

@@ -4,14 +4,13 @@
 
 # %% auto #0
 __all__ = ['LARGEST', 'MOST_IN_TAIL', 'FAR_TAIL', 'VISIBLE_FALL', 'MOST_CORNERS', 'Piece', 'KernelComponents', 'sums_by_width',
-           'tail_piece', 'cut_at_ends', 'log_density', 'tail_area', 'share_beyond', 'support', 'invert', 'quantile',
+           'tail_piece', 'cut_at_ends', 'log_density', 'tail_area', 'share_beyond', 'support', 'quantile',
            'draw_within', 'draw', 'place_points', 'plotting_grid', 'points_near', 'survey', 'KernelMixture']
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #e1522855
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.optimize import elementwise
@@ -22,7 +21,7 @@ from ...core.kernels import GAUSSIAN, Kernel, wrap
 from ...core.lattice import power_of_two
 from ...core.transform import PLAIN, Transform
 from ...data.checks import Array
-from .moments import circular_moments, mixture_moments, moments_by_slices
+from .moments import mixture_moments, moments_by_slices
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #5f11c2c4
 LARGEST = 1.7e308  # stands for an open end, since the sums take only finite points
@@ -192,16 +191,6 @@ def support(curve: KernelComponents) -> tuple[float, float]:
     return curve.cycle or (max(first, curve.limits[0]), min(last, curve.limits[1]))
 
 # %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #f00694a8
-def invert(
-    cdf: Callable[[Array], Array], q: Array, left: Array, right: Array, detail: float
-) -> Array:
-    "Where an increasing function reaches each `q`. Its finest feature is `detail` wide."
-    solve: Any = elementwise.find_root
-    tolerances = {"xatol": 1e-13 * detail}
-    root = solve(lambda t, level: cdf(t) - level, (left, right), args=(q,), tolerances=tolerances)
-    return np.where(root.success, root.x, np.where(root.f_bracket[0] >= 0, left, right))
-
-# %% ../../../nbs/src/density/curve/kernel_mixture.ipynb #3bcc58d9
 def quantile(curve: KernelComponents, q: Array) -> Array:
     "The `t` below which each share `q` of the mass lies."
     low, high = curve.limits
@@ -212,8 +201,10 @@ def quantile(curve: KernelComponents, q: Array) -> Array:
         np.clip(np.concatenate([places - reach, places + reach, curve.cycle or []]), low, high)
     )
     after = np.searchsorted(share_beyond(curve, places, 1), q).clip(1, len(places) - 1)
-    detail = min(curve.widths.min(), high - low)
-    t = invert(lambda t: share_beyond(curve, t, 1), q, places[after - 1], places[after], detail)
+    bracket, solve = (places[after - 1], places[after]), cast(Any, elementwise.find_root)
+    within = {"xatol": 1e-13 * min(curve.widths.min(), high - low)}
+    root = solve(lambda t, q: share_beyond(curve, t, 1) - q, bracket, args=(q,), tolerances=within)
+    t: Array = np.where(root.success, root.x, np.where(root.f_bracket[0] >= 0, *bracket))
     t[q == 0], t[q == 1] = support(curve)
     return t
 
@@ -330,9 +321,7 @@ class KernelMixture(KernelComponents):
         return self.from_scale(plotting_grid(self, n_points))
 
     def moments(self) -> tuple[float, float]:
-        if self.cycle:
-            return circular_moments(self.sums, *self.cycle)
         if self.growth or np.isfinite(self.domain.inside).any():
-            parts = [(piece.factor, piece.sums, piece.low, piece.high) for piece in self.pieces]
-            return moments_by_slices(parts, self.from_scale, self.growth)
+            parts = [(p.factor, bumps, p.low, p.high) for p in self.pieces for bumps in p.sums]
+            return moments_by_slices(parts, self.from_scale, self.growth, self.cycle)
         return mixture_moments(self.centres, self.weights, self.widths)
