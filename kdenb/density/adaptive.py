@@ -46,7 +46,7 @@ def filtered_bumps(
     fit: Fit, images: Array, weights: Array, per_row: Array, widest: float = np.inf
 ) -> Iterator[Components]:
     "A set of bumps for each component, which give each row the weight `per_row` between them."
-    for mean, sd, claims in zip(fit.means, fit.sds, fit.claims):
+    for mean, sd, claims in zip(fit.normals.means[:, 0], fit.normals.sds[:, 0], fit.claims):
         claimed = claims > 1e-9 * weights
         centres, width = shrunk_bumps(images[claimed], mean, sd, claims.sum(), widest=widest)
         yield centres, (per_row * claims)[claimed], np.full(len(centres), width)

@@ -4,28 +4,24 @@
 
 # %% auto #0
 __all__ = ['LEAST_CLAIM', 'NARROWEST', 'MOST_ROWS', 'CLUSTER_BOLDNESS', 'MOST_TRUST', 'ROWS_PER_PARAMETER', 'WINDOW',
-           'PATCH_BOLDNESS', 'MOST_PATCHES', 'FEWEST_ROWS', 'shrunk_layers', 'with_mirrors', 'cluster_layers',
-           'anchors_among', 'patch_layers', 'is_sharper', 'in_units', 'averaged_layers', 'adapt']
+           'PATCH_BOLDNESS', 'MOST_PATCHES', 'FEWEST_ROWS', 'Whitened', 'shrunk_layers', 'with_mirrors',
+           'cluster_layers', 'anchors_among', 'patch_layers', 'is_sharper', 'in_units', 'averaged_layers', 'adapt']
 
 # %% ../../nbs/src/multivariate/adaptive.ipynb #c03b14aa
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
 from ..data.checks import Array
+from ..density.adaptive import NARROWEST_COMPONENT
+from ..density.mixture_fit import Normals, Rows, claim, grow, move
 from .formulas import log_peak
 from .frame import Ends, Frame, mirrored, whitened
 from .mixture import KernelLayer, LayerSum, Mixture
-from kdenb.multivariate.normal_components import (
-    Components,
-    Rows,
-    improve,
-    parameters,
-    plausible_mixtures,
-)
 from .plug_in import at_least
 from .samples import is_tame, pool, thin
 
@@ -33,26 +29,41 @@ from .samples import is_tame, pool, thin
 LEAST_CLAIM, NARROWEST = 2e-3, 0.35
 
 
+class Whitened(NamedTuple):
+    "Rows in a `frame`, with weights that count independent rows, and the root of half a step."
+
+    z: Array
+    weights: Array
+    frame: Frame
+    rounding: Array
+    diagonal: bool = False
+
+    @property
+    def to_fit(self) -> Rows:
+        narrowest = max(NARROWEST_COMPONENT, float(np.linalg.norm(self.rounding, 2)))
+        return Rows(np.ascontiguousarray(self.z.T)[:, None], self.weights, narrowest, self.diagonal)
+
+
 def shrunk_layers(
-    rows: Rows, claims: Array, parts: Components, boldness: float
+    rows: Whitened, claims: Array, parts: Normals, boldness: float
 ) -> Iterator[KernelLayer]:
-    "A layer for each part. The rows' weights count independent rows."
-    (z, weights, blur, _), d = rows, rows.z.shape[1]
-    least = np.linalg.cholesky(NARROWEST**2 * np.eye(d) + blur)
-    for claim, mean, root in zip(claims, parts.means, parts.roots):
-        if (kept := claim > LEAST_CLAIM).any():
-            held = claim[kept] * weights[kept]
-            h = boldness * max(held.sum() ** 2 / (held @ claim[kept]), 1) ** (-1 / (d + 4))
+    "A layer for each part, from the weight that it claims of each row."
+    d = rows.z.shape[1]
+    least = np.hstack([NARROWEST * np.eye(d), rows.rounding])
+    for held, mean, sds, axes in zip(claims, parts.means, parts.sds, parts.axes):
+        if (kept := held > LEAST_CLAIM * rows.weights).any():
+            held, shares = held[kept], held[kept] / rows.weights[kept]
+            h = boldness * max(held.sum() ** 2 / (held @ shares), 1) ** (-1 / (d + 4))
             shrink = 1 / np.hypot(1, h)
-            kernel = at_least(shrink * h * root, least)
-            yield KernelLayer(mean + shrink * (z[kept] - mean), held, kernel @ kernel.T)
+            kernel = at_least(shrink * h * axes * sds, least)
+            yield KernelLayer(mean + shrink * (rows.z[kept] - mean), held, kernel @ kernel.T)
 
 # %% ../../nbs/src/multivariate/adaptive.ipynb #3191893e
 def with_mirrors(z: Array, weights: Array, frame: Frame) -> tuple[Array, Array]:
     "Whitened rows, followed by their mirror images in the frame's bounds."
     if not frame.ends:
         return z, weights
-    rows = frame.fold(frame.origin + z @ frame.root.T, np.ones((len(z), len(frame.ends))))
+    rows = frame.fold(frame.origin + z @ frame.root.T)
     rows, weights = mirrored(frame, rows, weights)
     return frame.whiten(rows), weights
 
@@ -61,17 +72,16 @@ MOST_ROWS = 4096
 CLUSTER_BOLDNESS, MOST_TRUST, ROWS_PER_PARAMETER = 2.3, 0.6, 16.0
 
 
-def cluster_layers(rows: Rows, frame: Frame) -> tuple[list[KernelLayer], float]:
+def cluster_layers(rows: Whitened) -> tuple[list[KernelLayer], float]:
     "The layers of the plausible mixtures, and the share of the estimate that they have earned."
     n, (taken, shares) = rows.weights.sum(), thin(rows.z, rows.weights, MOST_ROWS)
-    images, shares = with_mirrors(rows.z[taken], shares * min(1, MOST_ROWS / n), frame)
-    layers, trust, each = [], 0.0, parameters(rows.z.shape[1], rows.diagonal)
-    for support, mixture in plausible_mixtures(
-        rows._replace(z=np.asfortranarray(images), weights=shares)
-    ):
-        found = shrunk_layers(rows, mixture.claims(rows.z)[0], mixture, CLUSTER_BOLDNESS)
+    z, shares = with_mirrors(rows.z[taken], shares * min(1, MOST_ROWS / n), rows.frame)
+    order, layers, trust = np.argsort(np.vecdot(z, z)), [], 0.0
+    for support, mixture in grow(few := rows._replace(z=z[order], weights=shares[order]).to_fit):
+        claims = claim(rows.to_fit, mixture).claims[:, 0]
+        found = shrunk_layers(rows, claims, mixture, CLUSTER_BOLDNESS)
         layers += [replace(layer, weights=support * layer.weights) for layer in found]
-        trust += support * MOST_TRUST * n / (n + ROWS_PER_PARAMETER * each * len(mixture.shares))
+        trust += support * MOST_TRUST * n / (n + ROWS_PER_PARAMETER * few.parameters * len(claims))
     return layers, trust
 
 # %% ../../nbs/src/multivariate/adaptive.ipynb #3728b90e
@@ -91,22 +101,17 @@ def anchors_among(z: Array, log_density: Array, count: int) -> Array:
 WINDOW, PATCH_BOLDNESS, MOST_PATCHES = 2.7, 1.9, 20
 
 
-def patch_layers(
-    rows: Rows, frame: Frame, candidates: Array, log_density: Array
-) -> list[KernelLayer]:
+def patch_layers(rows: Whitened, candidates: Array, log_density: Array) -> list[KernelLayer]:
     "A layer for each patch. The anchors are among the `candidates`, whose fixed density is given."
     n, d = rows.weights.sum(), rows.z.shape[1]
     window = WINDOW * (n / 200) ** (1 / (d + 4) - 1 / (d + 8))
-    anchors = anchors_among(
-        candidates, log_density, int(min(MOST_PATCHES, n / parameters(d, rows.diagonal)))
-    )
-    z, weights = with_mirrors(rows.z, rows.weights, frame)
-    squares = cdist(with_mirrors(anchors, np.ones(len(anchors)), frame)[0], z, "sqeuclidean")
-    claims = softmax(squares / (-2 * window**2), axis=0)[: len(anchors)]
+    count = int(min(MOST_PATCHES, n / rows.to_fit.parameters))
+    anchors = anchors_among(candidates, log_density, count)
+    z, weights = with_mirrors(rows.z, rows.weights, rows.frame)
+    squares = cdist(with_mirrors(anchors, np.ones(len(anchors)), rows.frame)[0], z, "sqeuclidean")
+    claims = weights * softmax(squares / (-2 * window**2), axis=0)[: len(anchors)]
     rows = rows._replace(z=z, weights=weights)
-    return list(
-        shrunk_layers(rows, claims, improve(rows, claims, turns=1).components, PATCH_BOLDNESS)
-    )
+    return list(shrunk_layers(rows, claims, move(rows.to_fit, claims, anchors), PATCH_BOLDNESS))
 
 # %% ../../nbs/src/multivariate/adaptive.ipynb #f742c200
 def is_sharper(layered: Array, fixed: Array, weights: Array, log_own: float) -> bool:
@@ -115,27 +120,23 @@ def is_sharper(layered: Array, fixed: Array, weights: Array, log_own: float) -> 
     return bool(np.logaddexp(means[0], log_own) >= means[1])
 
 # %% ../../nbs/src/multivariate/adaptive.ipynb #957dcc3d
-def in_units(layer: KernelLayer, frame: Frame, diagonal: bool) -> KernelLayer:
+def in_units(layer: KernelLayer, rows: Whitened) -> KernelLayer:
     "A whitened layer, in the data's units."
-    root, coins = frame.root, np.ones((len(layer.weights), len(frame.ends)))
-    centres = frame.fold(frame.origin + layer.centres @ root.T, coins)
-    form = np.eye(len(root)) if diagonal else 1
+    frame, root = rows.frame, rows.frame.root
+    centres = frame.fold(frame.origin + layer.centres @ root.T)
+    form = np.eye(len(root)) if rows.diagonal else 1
     return KernelLayer(centres, layer.weights, root @ layer.covariance @ root.T * form)
 
 # %% ../../nbs/src/multivariate/adaptive.ipynb #dc9ca94e
-def averaged_layers(rows: Rows, frame: Frame) -> list[KernelLayer]:
+def averaged_layers(rows: Whitened) -> list[KernelLayer]:
     "The layers of both ways, with the rows' total weight; or none, if both fail the check."
     n, (taken, shares) = rows.weights.sum(), thin(rows.z, rows.weights, MOST_ROWS // 2)
-    whole = KernelLayer(rows.z, rows.weights, np.eye(rows.z.shape[1]))
-    probes = (whole := in_units(whole, frame, rows.diagonal)).centres[taken]
-    fixed = Mixture([whole], frame.ends).logpdf(probes)
-    clusters, trust = cluster_layers(rows, frame)
-    ways, log_own = [], log_peak(frame.root) - np.log(n)
-    for share, found in (
-        (1 - trust, patch_layers(rows, frame, rows.z[taken], fixed)),
-        (trust, clusters),
-    ):
-        layered = Mixture([in_units(layer, frame, rows.diagonal) for layer in found], frame.ends)
+    whole = in_units(KernelLayer(rows.z, rows.weights, np.eye(rows.z.shape[1])), rows)
+    fixed = Mixture([whole], rows.frame.ends).logpdf(probes := whole.centres[taken])
+    (clusters, trust), patches = cluster_layers(rows), patch_layers(rows, rows.z[taken], fixed)
+    ways, log_own = [], log_peak(rows.frame.root) - np.log(n)
+    for share, found in (1 - trust, patches), (trust, clusters):
+        layered = Mixture([in_units(layer, rows) for layer in found], rows.frame.ends)
         ways += [(share, layered)] * is_sharper(layered.logpdf(probes), fixed, shares, log_own)
     scale = n / (sum(share for share, _ in ways) or 1)
     return [
@@ -157,8 +158,8 @@ def adapt(
     z, weights = summed.z[tame], n * summed.shares[tame]
     steps = whitened(steps.T, np.zeros(len(steps)), frame.root).T
     z, weights = pool(z, weights, 1 / 4) if len(z) > MOST_ROWS else (z, weights)
-    rows = Rows(z, weights, steps @ steps.T / 4, diagonal)
-    if weights.sum() < FEWEST_ROWS or not (layers := averaged_layers(rows, frame)):
+    rows = Whitened(z, weights, frame, steps / 2, diagonal)
+    if weights.sum() < FEWEST_ROWS or not (layers := averaged_layers(rows)):
         return [fixed]
     wild = KernelLayer(fixed.centres[~tame], n * summed.shares[~tame], fixed.covariance)
     return layers if tame.all() else [*layers, wild]

@@ -46,7 +46,7 @@ def conditioned(
         logs.append(terms[0] + log_peak(frame.root))
         centres, covariance = sliced(turned.centres, np.linalg.cholesky(turned.covariance), values)
         frame = frame_of(centres[0], covariance, ends_of(ends, rest))
-        moved.append((frame.fold(centres, np.zeros((len(centres), len(ends)))), covariance))
+        moved.append((frame.fold(centres, coins=0), covariance))
     highest = max(log.max() for log in logs)
     return [
         KernelLayer(centres[kept], np.exp(log[kept] - highest), covariance)

@@ -90,8 +90,9 @@ class Frame:
             moves = [((image - x) / self.root[j, k], share * inside) for image, share in images]
             yield k, [(move.clip(-FARTHEST, FARTHEST), share) for move, share in moves]
 
-    def fold(self, points: Array, coins: Array) -> Array:
+    def fold(self, points: Array, coins: Array | float = 1.0) -> Array:
         "Reflect points into their domains, in place. A coin below an end's leak lets one stay out."
+        coins = np.broadcast_to(coins, (len(points), len(self.ends)))
         for k, (j, domain) in enumerate(self.ends.items()):
             x = points[:, j]
             stays = coins[:, k] < np.where(x < domain.inside[0], *leaks_of(domain))

@@ -105,7 +105,7 @@ def moved_uphill(fixed: KernelLayer, ends: Ends, steps: Array) -> list[KernelLay
                     centres = centres + np.outer(moves, covariance[j] / h)
     if centres is fixed.centres:
         return []
-    centres = frame_of(centres[0], covariance, ends).fold(centres, np.ones(centres.shape))
+    centres = frame_of(centres[0], covariance, ends).fold(centres)
     return [replace(fixed, centres=centres)]
 
 # %% ../../nbs/src/multivariate/state.ipynb #c1532f67
