@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['UNORDERED', 'FIGURES', 'FAN_IN', 'is_frame', 'is_shuffled', 'as_tuple', 'frame_partitions', 'by_rows', 'partitions',
            'row_counts', 'cut_like', 'aligned', 'PartialModel', 'restored', 'distinct_messages', 'fit_one',
-           'merge_some', 'fit_partitions', 'sum_over_rows', 'FramePredictions', 'for_frame', 'as_series', 'column_of',
-           'is_everything', 'call_method', 'map_rows']
+           'merge_some', 'fit_partitions', 'sum_over_rows', 'FramePredictions', 'for_frame', 'map_rows']
 
 # %% ../nbs/src/on_dask.ipynb #9db97374
+import operator
 import re
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import dask
@@ -187,22 +187,27 @@ class FramePredictions(da.Array):  # type: ignore[misc]
     "Predictions for a data frame. `assign` puts them, or one column of them, on their rows."
 
     frame: Any
-    predict: Callable[[Any], Any]
+    predict: Callable[[Any], Any]  # for one partition
 
     def __call__(self, _: Any) -> Any:
+        import pandas as pd
+
         if self.ndim > 1:
             raise ValueError("assign takes one column at a time. Pick one, as in chances[:, 1].")
-        return self.frame.map_partitions(partial(as_series, self.predict), meta=(None, self.dtype))
+        predict, meta = self.predict, (None, self.dtype)
+        return self.frame.map_partitions(
+            lambda part: pd.Series(predict(part), part.index), meta=meta
+        )
 
     def __getitem__(self, index: Any) -> Any:
-        picked = super().__getitem__(index)
+        picked, predict = super().__getitem__(index), self.predict
+        one_column = isinstance(index, tuple) and (self.ndim, picked.ndim) == (2, 1)
         if (
-            isinstance(index, tuple)
-            and picked.ndim == 1
-            and self.ndim == 2
-            and is_everything(index[0])
+            one_column
+            and isinstance(index[0], slice | EllipsisType)
+            and index[0] in (slice(None), ...)
         ):
-            return for_frame(picked, self.frame, partial(column_of, self.predict, index[1]))
+            return for_frame(picked, self.frame, lambda part: predict(part)[index])
         return picked
 
 
@@ -211,33 +216,15 @@ def for_frame(array: Any, frame: Any, predict: Callable[[Any], Any]) -> FramePre
     result.frame, result.predict = frame, predict
     return result
 
-# %% ../nbs/src/on_dask.ipynb #155bf59f
-def as_series(predict: Callable[[Any], Any], part: Any) -> Any:
-    import pandas as pd
-
-    return pd.Series(predict(part), index=part.index)
-
-
-def column_of(predict: Callable[[Any], Any], k: int, part: Any) -> Any:
-    return predict(part)[:, k]
-
-
-def is_everything(index: Any) -> bool:
-    return index is Ellipsis or (isinstance(index, slice) and index == slice(None))
-
-
-def call_method(model: Any, method: str, X: Any) -> Any:
-    return getattr(model, method)(X)
-
 # %% ../nbs/src/on_dask.ipynb #a9bc9d68
 def map_rows(
     model: Any, method: str, X: Any, tail: tuple[int, ...] = (), dtype: Any = float
 ) -> Any:
     "A lazy Dask array of a method's results, each row's with the shape `tail`."
-    X, frozen = by_rows(X), copy(model)
-    shared = dask.delayed(frozen, traverse=False)
-    results = (dask.delayed(call_method)(shared, method, part) for part in partitions(X))
+    X, predict = by_rows(X), getattr(copy(model), method)
+    shared = dask.delayed(predict, traverse=False)  # so that the model is sent only once
+    results = (dask.delayed(operator.call)(shared, part) for part in partitions(X))
     array = da.concatenate(
         [da.from_delayed(r, (size, *tail), dtype) for r, size in zip(results, row_counts(X))]
     )
-    return for_frame(array, X, partial(call_method, frozen, method)) if is_frame(X) else array
+    return for_frame(array, X, predict) if is_frame(X) else array

@@ -82,6 +82,19 @@ def test_a_dictionary_is_only_how_arrow_stores_a_column(values):
         assert_allclose(*(MultivariateKDE().fit(table).covariance_ for table in tables))
 
 
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+@pytest.mark.parametrize("make", [pd.Series, pd.DataFrame, pa.array, pl.from_pandas])
+def test_labels_keep_their_time_zone(make):
+    days = NOON[Y].reset_index(drop=True).dt.floor("s") + Y * DAY
+    assert list(NaiveBayes().fit(NUMBERS[:, None], make(days)).classes_) == list(days[:2])
+
+
+def test_a_complex_column_is_refused_in_a_frame_as_in_an_array():
+    for X in (pd.DataFrame({"z": NUMBERS * 1j}), NUMBERS[:, None] * 1j):
+        with pytest.raises(ValueError, match="Complex data"):
+            NaiveBayes().fit(X, Y)
+
+
 def test_a_null_among_dictionary_labels_is_missing():
     with pytest.raises(ValueError, match="1 missing label"):
         NaiveBayes().fit([[1], [2], [3]], pa.array(["a", None, "b"]).dictionary_encode())

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Array', 'Bounds', 'Seed', 'LARGEST_EXACT', 'warn', 'collecting_warnings', 'SkippedGaps', 'listing', 'check_choice',
            'is_number', 'check_positive', 'check_count', 'check_bounds', 'is_numbered', 'unlabel', 'generator',
-           'is_gap', 'is_too_large', 'as_series', 'plain_array', 'as_floats', 'as_sample', 'drop_gaps', 'as_weights',
-           'effective_weights', 'is_dask']
+           'is_gap', 'is_too_large', 'as_series', 'series_array', 'plain_array', 'as_floats', 'as_sample', 'drop_gaps',
+           'as_weights', 'effective_weights', 'is_dask']
 
 # %% ../../nbs/src/data/checks.ipynb #5baafd60
 import inspect
@@ -155,7 +155,7 @@ def is_too_large(array: Array) -> bool:
 # %% ../../nbs/src/data/checks.ipynb #c3fed9e9
 def as_series(x: Any) -> "nw.Series[Any] | None":
     "`x` as a Narwhals series, if it is one column from a data frame library."
-    if isinstance(x, np.ndarray | list | tuple):
+    if isinstance(x, np.ndarray | list | tuple | float | int):
         return None
     arrow = nw.dependencies.get_pyarrow()
     if arrow and isinstance(x, arrow.RecordBatch):
@@ -176,6 +176,20 @@ def as_series(x: Any) -> "nw.Series[Any] | None":
     return found if isinstance(found, nw.Series) else None
 
 # %% ../../nbs/src/data/checks.ipynb #acd16acc
+def series_array(series: "nw.Series[Any]") -> Array:
+    "A series as a flat NumPy array that loses none of its values."
+    dtype = series.dtype
+    if getattr(dtype, "time_zone", None):
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if dtype.is_float() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration, nw.Unknown):
+        return series.to_numpy()
+    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        array = series.to_numpy()
+        if array.dtype.kind != "f" or not is_too_large(array):
+            return array
+    return np.fromiter(series.to_list(), object, len(series))
+
+# %% ../../nbs/src/data/checks.ipynb #ab54dbbe
 def plain_array(values: Any) -> Array:
     "`values` as a NumPy array, with gaps where it is masked."
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -184,10 +198,8 @@ def plain_array(values: Any) -> Array:
             return np.where(hidden, np.array("NaT", data.dtype), data)
         numeric = kind == "f" or (kind in "iu" and not is_too_large(data[~hidden]))
         return np.where(hidden, np.array(np.nan if numeric else None), data)
-    series = as_series(values)
-    if series is not None and series.dtype in (nw.Categorical, nw.Int128, nw.UInt128):
-        cells = np.fromiter(series.to_list(), object, len(series))
-        return cells.reshape(getattr(values, "shape", -1))
+    if (series := as_series(values)) is not None:
+        return series_array(series).reshape(getattr(values, "shape", -1))
     return np.asarray(values)
 
 # %% ../../nbs/src/data/checks.ipynb #d964a239

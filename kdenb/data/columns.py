@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['MEASURES', 'shown', 'in_order', 'as_level', 'recoded', 'Column', 'not_numbers', 'unambiguous', 'factorise', 'kind_of',
-           'from_cells', 'from_array', 'from_floats', 'declared_levels', 'in_declared_order', 'is_arrow', 'from_series',
-           'read_column']
+           'from_cells', 'from_array', 'declared_levels', 'from_categories', 'read_column']
 
 # %% ../../nbs/src/data/columns.ipynb #bd16bbe1
 import datetime as dt
@@ -17,17 +16,16 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
-from .checks import LARGEST_EXACT, Array, as_series, is_gap, is_too_large, plain_array
-from kdenb.data.times import (
-    CALENDAR,
-    EPOCH,
-    UTC_EPOCH,
-    Variable,
-    read_cells,
-    read_time,
-    read_times,
-    to_seconds,
+from kdenb.data.checks import (
+    LARGEST_EXACT,
+    Array,
+    as_series,
+    is_gap,
+    is_too_large,
+    plain_array,
+    series_array,
 )
+from .times import CALENDAR, EPOCH, UTC_EPOCH, Variable, read_cells, read_time, read_times
 
 # %% ../../nbs/src/data/columns.ipynb #875acdce
 MEASURES = ("number", "date", "duration")
@@ -193,21 +191,17 @@ def from_cells(cells: Sequence[Any], name: str, categorical: bool = False) -> Co
     return Column(kind, numbers[codes], None, as_codes if huge else None)
 
 # %% ../../nbs/src/data/columns.ipynb #8c4bf46e
-def from_array(array: Array, name: str) -> Column:
-    "A column from a NumPy array of any dtype."
-    code = (array := plain_array(array) if np.ma.isMaskedArray(array) else array).dtype.kind
+def from_array(array: Array, name: str, series: nw.Series[Any] | None = None) -> Column:
+    "A column from a NumPy array of any dtype. The `series` that it came from may know a time zone."
+    code = (array := plain_array(array)).dtype.kind
     if code == "c":
         raise ValueError(f"Complex data not supported: {name}. Split it into two real columns.")
     if code not in "fiubmM" or (code in "iu" and is_too_large(array)):
         return from_cells(array.tolist(), name)
-    values = to_seconds(array, name) if code in "mM" else array.astype(float, copy=False)
-    kind = {"b": "boolean", "M": "date", "m": "duration"}.get(code, "number")
-    return from_floats(values, kind, Variable(kind) if code in "mM" else None)
-
-
-def from_floats(values: Array, kind: str, times: Variable | None) -> Column:
+    values, times = read_times(array, name, series) or (array.astype(float, copy=False), None)
     if not len(values) or (np.isnan(values[0]) and np.isnan(values).all()):
         return Column("empty", values)
+    kind = times.kind if times else "boolean" if code == "b" else "number"
     return Column(kind, values, times=times)
 
 # %% ../../nbs/src/data/columns.ipynb #9a4ff89e
@@ -222,41 +216,27 @@ def declared_levels(series: nw.Series[Any]) -> list[Any]:
         list(getattr(native.dtype, "categories", ())) if series.implementation.is_pandas() else []
     )
 
-
-def in_declared_order(column: Column, declared: list[Any]) -> Column:
-    if not column.levels or not declared:
+# %% ../../nbs/src/data/columns.ipynb #b106e668
+def from_categories(series: nw.Series[Any], name: str) -> Column:
+    "A column from a series that is stored as categories."
+    cells, native = series.to_list(), series.to_native()
+    arrow = series.implementation.is_pyarrow() or hasattr(native.dtype, "pyarrow_dtype")
+    if arrow and not all(isinstance(cell, str | int | None) for cell in set(cells)):
+        return from_cells(cells, name)
+    column = from_cells(cells, name, categorical=True)
+    if not column.levels or not (declared := declared_levels(series)):
         return column
     rank = {unambiguous(level): i for i, level in enumerate(declared)}
     levels = sorted(column.levels, key=lambda level: rank.get(level, len(rank)))
     return Column("category", recoded(column.values, column.levels, levels), levels, ordered=True)
-
-# %% ../../nbs/src/data/columns.ipynb #b106e668
-def is_arrow(series: nw.Series[Any]) -> bool:
-    return series.implementation.is_pyarrow() or hasattr(series.to_native().dtype, "pyarrow_dtype")
-
-
-def from_series(series: nw.Series[Any], name: str) -> Column:
-    dtype = series.dtype
-    if dtype in (nw.Datetime, nw.Duration) and (times := read_times(None, series, name)):
-        return from_floats(times[0], times[1].kind, times[1])
-    whole = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
-    if whole or dtype.is_float():
-        array = series.to_numpy()  # whole numbers with gaps arrive as floats
-        if not (whole and array.dtype.kind == "f" and is_too_large(array)):
-            return from_array(array, name)
-    cells, categorical = series.to_list(), dtype in (nw.Categorical, nw.Enum)
-    if categorical and is_arrow(series):
-        categorical = all(isinstance(cell, str | int | None) for cell in set(cells))
-    column = from_cells(cells, name, categorical)
-    return in_declared_order(column, declared_levels(series)) if categorical else column
 
 
 def read_column(data: Any, name: str) -> Column:
     "A column from a series of any data frame library, an array or a list."
     if isinstance(data, Column):
         return data
-    if (series := as_series(data)) is not None:
-        return from_series(series, name)
-    if hasattr(data, "__array__"):
-        return from_array(plain_array(data), name)
-    return from_cells(list(data), name)
+    if (series := as_series(data)) is None:
+        return from_array(data, name) if hasattr(data, "__array__") else from_cells([*data], name)
+    if series.dtype in (nw.Categorical, nw.Enum):
+        return from_categories(series, name)
+    return from_array(series_array(series), name, series)

@@ -11,11 +11,10 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from .checks import Array, plain_array
+from .checks import Array, as_series, plain_array
 from .columns import factorise, in_order, recoded
 from .times import read_time
 
@@ -29,23 +28,13 @@ def label_array(y: Any) -> Array:
     "`y` as a flat array."
     if y is None:
         raise ValueError("The classifier requires y to be passed, but the target y is None.")
-    if type(y) is np.ndarray and y.ndim == 1:
-        return plain_array(y)
-    native = nw.from_native(y, allow_series=True, eager_only=True, pass_through=True)
-    if isinstance(native, nw.Series) and not native.dtype.is_numeric():
-        return np.asarray(y) if native.dtype == nw.Boolean else object_array(native.to_list())
-    if (
-        isinstance(y, list | tuple)
-        and len(kinds := set(map(type, y)))
-        and (len(kinds) > 1 or tuple in kinds)
-    ):
-        return object_array(y)  # NumPy would turn 1 beside "a" into "1"
-    wide = isinstance(native, nw.Series) and native.dtype in (nw.Int128, nw.UInt128)
-    array = (
-        native.to_numpy()
-        if isinstance(native, nw.Series | nw.DataFrame) and not wide
-        else plain_array(y)
-    )
+    series, kinds = as_series(y), set(map(type, y)) if isinstance(y, list | tuple) else set()
+    if series is not None and series.dtype.is_temporal():  # an array would lose the time zone
+        array: Array = object_array(series.to_list()).reshape(getattr(y, "shape", -1))
+    elif len(kinds) > 1 or tuple in kinds:
+        array = object_array(y)  # NumPy would turn 1 beside "a" into "1"
+    else:
+        array = plain_array(y)
     if array.shape[1:] == (1,):
         message = "A column-vector y was passed when a 1d array was expected. Pass a flat y."
         warnings.warn(message, DataConversionWarning, stacklevel=2)

@@ -59,15 +59,8 @@ def infinite_in(matrix: Any) -> list[int]:
     if sparse.issparse(matrix):
         stored: Any = matrix
         return sorted(set(stored.indices[np.isinf(stored.data)].tolist()))
-    parts = (matrix[rows] for rows in blocks(len(matrix), matrix.shape[1], 2**20))
-    return sorted(
-        {
-            j
-            for part in parts
-            if np.isinf(part).any()
-            for j in np.nonzero(np.isinf(part))[1].tolist()
-        }
-    )
+    infinite = np.isinf(matrix)
+    return np.flatnonzero(infinite.any(axis=0)).tolist() if infinite.any() else []
 
 # %% ../../nbs/src/data/tables.ipynb #591fbff4
 def column_position(key: Any, names: Sequence[Any] | None, n_columns: int, where: str) -> int:

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['SECONDS_IN', 'CALENDAR', 'EPOCH', 'UTC_EPOCH', 'CYCLE_START', 'CYCLE_START_SECONDS', 'to_seconds', 'to_durations',
            'time_unit', 'readable_duration', 'zone_named', 'place_in', 'zone_of', 'utc_offsets', 'to_dates', 'Variable',
-           'quote', 'read_time', 'read_cells', 'read_times', 'read_numbers', 'read_values', 'on_wall_clock',
-           'needs_unit', 'as_floats_of', 'common_variable', 'in_seconds']
+           'quote', 'read_time', 'read_cells', 'read_times', 'read_values', 'on_wall_clock', 'needs_unit',
+           'as_floats_of', 'common_variable', 'in_seconds']
 
 # %% ../../nbs/src/data/times.ipynb #2df61601
 import datetime as dt
@@ -224,51 +224,35 @@ def read_cells(cells: Array, name: str) -> tuple[Array, Variable] | None:
     return seconds.reshape(cells.shape), first[1]
 
 # %% ../../nbs/src/data/times.ipynb #c35433ad
-def read_times(x: Any, series: "nw.Series[Any] | None", name: str) -> tuple[Array, Variable] | None:
-    "Dates or durations in any container as seconds, or None if `x` holds something else."
+def read_times(
+    array: Array, name: str, series: "nw.Series[Any] | None" = None
+) -> tuple[Array, Variable] | None:
+    "An array of dates or durations as seconds, or None if it holds something else."
+    if array.dtype.kind not in "mM":
+        return read_cells(array, name) if array.dtype.kind == "O" else None
     zoned = None
-    if series is not None and series.dtype.is_numeric():
-        return None
-    if series is not None and series.dtype in (nw.Datetime, nw.Duration):
-        if getattr(series.dtype, "time_zone", None):
-            zoned = read_time([*series.drop_nulls().head(1).to_list(), UTC_EPOCH][0])
-            series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        array = series.to_numpy().reshape(getattr(x, "shape", -1))
-    else:
-        try:
-            array = plain_array(x)
-        except (TypeError, ValueError):  # not even an array: `as_floats` will say why
-            return None
-    if array.dtype.kind in "mM":
-        kind = "date" if array.dtype.kind == "M" else "duration"
-        return to_seconds(array, name), zoned[1] if zoned else Variable(kind)
-    return read_cells(array, name) if array.dtype.kind == "O" else None
+    if series is not None and getattr(series.dtype, "time_zone", None):
+        zoned = read_time([*series.drop_nulls().head(1).to_list(), UTC_EPOCH][0])
+    plain = Variable("date" if array.dtype.kind == "M" else "duration")
+    return to_seconds(array, name), zoned[1] if zoned else plain
 
 # %% ../../nbs/src/data/times.ipynb #10179567
-def read_numbers(x: Any, name: str) -> Array:
-    "`x` as floats, with advice about dates if it cannot be read."
-    try:
-        return as_floats(x, name)
-    except ValueError as error:
-        advice = (
-            "Convert it with pd.to_numeric(column, errors='coerce'), which makes gaps of words, "
-            "or with pd.to_datetime(column) if it holds dates."
-        )
-        raise ValueError(f"{error} {advice}") from None
-
-# %% ../../nbs/src/data/times.ipynb #fa9d09d3
 def read_values(x: Any, name: str = "x") -> tuple[Array, Variable]:
     "Numbers, dates or durations as floats of the same shape, and what they stand for."
-    if isinstance(x, float | int | list):
-        with suppress(ValueError):  # rows of unequal length are reported below
-            x = np.asarray(x)
-    if isinstance(x, np.ndarray) and x.dtype.kind in "fiu":  # the usual case, kept quick
-        return as_floats(x, name), Variable()
     series = as_series(x)
     own = None if series is None or series.name in (None, "") else str(series.name)
     what = name if own is None else f"{name}, the column {own[:60]!r},"
-    floats, variable = read_times(x, series, what) or (read_numbers(x, what), Variable())
-    return floats, replace(variable, name=own)
+    with suppress(TypeError, ValueError):  # if it is not even an array, `as_floats` will say why
+        x = plain_array(x)
+    if isinstance(x, np.ndarray) and (times := read_times(x, what, series)):
+        return times[0], replace(times[1], name=own)
+    try:
+        return as_floats(x, what), Variable(name=own)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} Convert it with pd.to_numeric(column, errors='coerce'), which makes gaps of "
+            "words, or with pd.to_datetime(column) if it holds dates."
+        ) from None
 
 # %% ../../nbs/src/data/times.ipynb #8af272e2
 def on_wall_clock(seconds: Array, variable: Variable) -> Array:
