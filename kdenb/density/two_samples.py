@@ -110,7 +110,7 @@ class Comparison:
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         "Draw both densities and shade the regions. Keywords are as for `plot.densities`."
-        from kdenb.plot.comparison import comparison
+        from kdenb.plot.groups import comparison
 
         return comparison(self, ax, **options)
 

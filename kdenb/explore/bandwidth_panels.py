@@ -13,11 +13,11 @@ import numpy as np
 from ..data.checks import collecting_warnings
 from ..density.bandwidth.selection import RULES
 from ..density.smoothed_rows import cv_scores, shares_at
-from .canvas import Canvas, band_between, fit_height
+from .canvas import TIGHT, Canvas, band_between, fit_height
 from .study import Study, frame_at
 from ..plot import curves
 from ..plot.estimates import Group, trace_group
-from ..plot.labels import percent, plain_ticks, readable
+from ..plot.labels import percent, readable, set_ticks
 from ..plot.style import class_legend, class_style, dress, ink, rug
 from ..plot.traces import stem_width, trace
 
@@ -41,9 +41,10 @@ class DensityPanel:
         self.groups = [trace_group(sample, model, frame, 1, False) for sample, model in pairs]
         self.ax, traces = dress(ax), [group.trace for group in self.groups]
         looks = [class_style(sample.turn) for sample in study.samples]
-        self.curves = [canvas.line(ax, color=c, ls=dashes, lw=1.8) for c, dashes, _ in looks]
-        for curve, traced in zip(self.curves, traces):
-            curve.set_data(traced.x, traced.y)
+        self.curves = [
+            canvas.moving(curves.draw_curve(ax, None, traced, color=colour, ls=dashes, lw=1.8))
+            for traced, (colour, dashes, _) in zip(traces, looks)
+        ]
         width, self.curve = stem_width(traces, frame, alone=True), self.curves[0]
         curves.draw_masses(ax, traces, [look[0] for look in looks], width, curves.only_stems(ax))
         self.stem_top = 1.1 * max(traced.shares.max(initial=0) for traced in traces) / width
@@ -52,7 +53,7 @@ class DensityPanel:
             rug(ax, curves.rug_marks(frame, *study.samples[0].distinct()))
         else:
             names = [sample.name for sample in study.samples]
-            class_legend(canvas.figure, names, self.curves, title=scene.title, handlelength=1.2)
+            class_legend(canvas.figure, names, self.curves, title=scene.title, **TIGHT)
         curves.label_variable(ax, frame)
         curves.label_heights(ax, frame)
         self.add(canvas, scene)
@@ -176,7 +177,7 @@ class Rules(DensityPanel):
         curve.sharex(rows)
         rows.set(xscale="log", ylim=(len(RULES) - 0.4, -0.6))
         rows.grid(axis="y", color=ink(0.12))
-        plain_ticks(rows.xaxis)
+        set_ticks(rows.xaxis)
         curve.set(yticks=[], ylim=curve.get_ylim())
         curve.tick_params(which="both", labelbottom=False)
         look = {"color": self.curve.get_color(), "lw": 1.2}

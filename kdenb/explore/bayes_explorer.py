@@ -17,7 +17,7 @@ from ..data.checks import Array
 from .canvas import Canvas, band_between, fit_height
 from .controls import log_slider, slider
 from .explorer import Explorer
-from ..plot.labels import plain_ticks, readable
+from ..plot.labels import readable, set_ticks
 from ..plot.style import class_style, dress, ink
 
 # %% ../../nbs/src/explore/bayes_explorer.ipynb #ed2a91fc
@@ -65,7 +65,7 @@ class BayesPanels:
     def __init__(self, canvas: Canvas) -> None:
         canvas.clear(height=3.9)
         self.top, bottom = axes = canvas.figure.subplots(2, sharex=True, height_ratios=[3, 2])
-        plain_ticks(dress(self.top, "", "prior × likelihood").yaxis)
+        set_ticks(dress(self.top, "", "prior × likelihood").yaxis)
         dress(bottom, "x", "posterior").set_ylim(-0.03, 1.03)
         a, b, observed = (class_style(k)[0] for k in range(3))
         self.joints = [
@@ -79,10 +79,7 @@ class BayesPanels:
         self.cuts = [canvas.line(ax, transform=ax.get_xaxis_transform(), **cut) for ax in axes]
         dot = {"color": observed, "marker": "o", "markevery": [1, 2], "label": "observed"}
         self.dots = [canvas.line(ax, **dot) for ax in axes]
-        tight = {"frameon": False, "columnspacing": 0.9, "handlelength": 1.1, "handletextpad": 0.4}
-        canvas.figure.legend(
-            *self.top.get_legend_handles_labels(), loc="outside upper center", ncols=5, **tight
-        )
+        canvas.legend(self.top)
 
     def move(self, v: dict[str, Any]) -> float:
         "Draw these settings, and give the probability of B at the observation."

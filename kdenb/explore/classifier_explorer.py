@@ -15,11 +15,11 @@ from .. import datasets
 from ..classify.naive_bayes import NaiveBayes
 from ..data.tables import Table, read_table
 from .classifier_panels import ClassifierPanels
-from .code_line import Argument, some_columns
+from .code_line import Argument
 from .column_pair import Pair, Scores
 from .controls import log_slider, menu
-from .explorer import DataExplorer, Explorer, remembered
-from .sample import column_label, two_columns
+from .explorer import Explorer, remembered
+from .sample import TwoColumnExplorer
 from ..plot.regions import choose_pair
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #f77a74b6
@@ -83,7 +83,7 @@ def how_to_read(panels: ClassifierPanels, pair: Pair) -> str:
     return text
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #73e3ddec
-class ClassifierControls(DataExplorer):
+class ClassifierControls(TwoColumnExplorer):
     "From the controls to a model of two columns."
 
     def __init__(self, X: Argument, y: Argument, *start: Any) -> None:
@@ -92,7 +92,7 @@ class ClassifierControls(DataExplorer):
         super().__init__(make_parts(self.table, *start))
 
     def _make_pair(self, x: Any, y: Any, likelihood: str) -> Pair:
-        return Pair(two_columns(self.table, x, y), self.arguments["y"].value, likelihood)
+        return Pair(self.two_columns(x, y), self.arguments["y"].value, likelihood)
 
     def compute(self, values: dict[str, Any]) -> Any:
         pair = self._pair(values["x"], values["y"], values["likelihood"])
@@ -106,16 +106,13 @@ class ClassifierControls(DataExplorer):
 
     def write(self, **names: str) -> str:
         settings = ", ".join(f"{key}={value!r}" for key, value in settings_for(self.values).items())
-        keys = [self.values[axis] for axis in "xy"]
-        data = some_columns(self.arguments["X"].value, names["X"], keys)
-        return f"NaiveBayes({settings}).fit({data}, {names['y']})"
+        return f"NaiveBayes({settings}).fit({self.data_code(names['X'])}, {names['y']})"
 
 # %% ../../nbs/src/explore/classifier_explorer.ipynb #841b4b9f
 class ClassifierExplorer(ClassifierControls):
     redraws_axes = ("x", "y", "likelihood", "scale")
 
     def lay_out(self) -> None:
-        self.names = [column_label(self.values[axis]) for axis in "xy"]
         logs = SCALES[self.values["scale"]]
         self.panels = ClassifierPanels(self.canvas, self.scene[0], self.names, logs)
 

@@ -177,7 +177,7 @@ class HistogramExplorer(ColumnExplorer):
         self.bars = self.canvas.moving(ax.fill([1], [0], label=label, **look)[0])
         smooth = trace(sample.kde, frame := sample.frame())
         self.canvas.moving(ax.plot(smooth.x, smooth.y, color=class_style(1)[0], label="KDE")[0])
-        self.figure.legend(loc="outside upper center", ncols=2, frameon=False)
+        self.canvas.legend(ax)
         rug(ax, curves.rug_marks(frame, *sample.sample.distinct()))
         curves.label_variable(ax, frame)
         curves.label_heights(ax, frame)

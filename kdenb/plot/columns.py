@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WORD_LEVELS', 'MOST_BARS', 'HEAVY_TAIL', 'MOST_PANELS', 'class_distributions', 'family_of', 'variable_of',
            'point_masses', 'class_values', 'training_values', 'trace', 'draw_bars', 'commonest_levels', 'draw_levels',
-           'draw_masses', 'column_scale', 'set_scale', 'frame_curves', 'draw_column', 'columns_to_draw', 'panels',
+           'draw_twin_stems', 'column_scale', 'frame_curves', 'draw_column', 'columns_to_draw', 'panels',
            'class_densities']
 
 # %% ../../nbs/src/plot/columns.ipynb #1fdf9955
@@ -13,9 +13,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.scale import LinearScale, ScaleBase
-from matplotlib.ticker import PercentFormatter
-from matplotlib.transforms import offset_copy
+from matplotlib.scale import ScaleBase
 
 from ..classify.classifier import Classifier
 from ..classify.families.categorical import Categorical
@@ -25,10 +23,11 @@ from ..data.columns import shown
 from ..data.times import Variable
 from ..density.base import Density
 from . import style
-from .labels import plain_ticks
+from .curves import draw_masses
+from .labels import set_ticks, share_ticks
 from .rulers import scale_for
-from .time_axes import axis_unit, density_label, label_times, on_axis
-from .traces import frame_of, observations, outline, widened
+from .time_axes import axis_unit, density_label, on_axis
+from .traces import Trace, frame_of, observations, outline, widened
 
 # %% ../../nbs/src/plot/columns.ipynb #388bb737
 WORD_LEVELS = {"bernoulli": "present", "multinomial": "one draw"}
@@ -131,22 +130,14 @@ def draw_levels(ax: Axes, each: list[dict[Any, float]], variable: Variable) -> N
     ax.set_xlabel("probability" + note)
 
 # %% ../../nbs/src/plot/columns.ipynb #4af9d4e4
-def draw_masses(ax: Axes, each: list[dict[Any, float]], kind: str) -> None:
+def draw_twin_stems(ax: Axes, each: list[dict[Any, float]], kind: str) -> None:
     "Each class's point masses, as stems on an axis of their own."
     twin: Any = ax.twinx()
-    for k, masses in enumerate(each):
-        colour, _, marker = style.class_style(k)
-        shift = (k - (len(each) - 1) / 2) * min(4, 14 / len(each))
-        moved = offset_copy(twin.transData, twin.figure, shift, units="points")
-        x, y = on_axis(list(masses), kind), list(masses.values())
-        twin.plot(
-            np.repeat(x, 3), np.ravel([(0, p, np.nan) for p in y]), color=colour, transform=moved
-        )
-        twin.plot(x, y, marker, color=colour, markersize=5, clip_on=False, transform=moved)
-        twin.update_datalim(np.column_stack([x, y]))
-    twin.autoscale_view()
+    none, colours = np.zeros(0), [style.class_style(k)[0] for k in range(len(each))]
+    traces = [Trace(none, none, on_axis(list(d), kind), np.array(list(d.values()))) for d in each]
+    draw_masses(twin, traces, colours, width=1.0, labels=False)
     twin.set(ylim=(0, 1.05), ylabel="point mass (stems)")
-    twin.yaxis.set_major_formatter(PercentFormatter(1))
+    share_ticks(twin.yaxis)
     twin.spines["top"].set_visible(False)
     twin.grid(False)
 
@@ -161,23 +152,15 @@ def column_scale(values: Array, weights: Array, masses: list[float], kind: str) 
     heavy = kind == "number" and values[0] >= 0 and crowded
     return scale_for(np.append(values, masses), log=bool(heavy))
 
-
-def set_scale(ax: Axes, scale: ScaleBase) -> bool:
-    "Put a scale along the bottom. Returns whether it is a log scale."
-    if log := not isinstance(scale, LinearScale):
-        ax.set_xscale(scale)
-        plain_ticks(ax.xaxis)
-    return log
-
 # %% ../../nbs/src/plot/columns.ipynb #8047b442
-def frame_curves(ax: Axes, values: Array, kind: str, log: bool) -> None:
+def frame_curves(ax: Axes, values: Array, kind: str) -> None:
     "Set the limits of a panel of curves, given the training values and point masses."
     forward = ax.xaxis.get_transform()
     ends = forward.transform(on_axis([values.min(), values.max()], kind))
     if np.ptp(ends):
         low, high = forward.inverted().transform(ends + np.array([-0.06, 0.06]) * np.ptp(ends))
         ax.set_xlim(max(low, ax.get_xlim()[0]), min(high, ax.get_xlim()[1]))
-    if log:
+    if ax.get_xscale() != "linear":
         peaks = [np.asarray(line.get_ydata()).max() for line in ax.lines]
         ax.set(yscale="log", ylim=(min(filter(None, peaks)) / 300, 2 * max(peaks)))
     else:
@@ -191,15 +174,15 @@ def draw_column(ax: Axes, model: Classifier, column: Any) -> None:
     if isinstance(each[0], Categorical):
         return draw_levels(ax, masses, variable)
     counts, (typical, weights) = hasattr(each[0], "pmf"), training_values(model, column)
-    log = set_scale(ax, column_scale(typical, weights, list(masses[0]), kind))
+    ax.set_xscale(column_scale(typical, weights, list(masses[0]), kind))
     for k, distribution in enumerate(each):
         (x, y), (colour, dashes, _) = trace(distribution, typical), style.class_style(k)
         ax.plot(on_axis(x, kind), y * axis_unit(kind), color=colour, ls=dashes, marker="." * counts)
     if any(masses):
-        draw_masses(ax, masses, kind)
-    frame_curves(ax, np.append(typical, list(masses[0])), kind, log)
+        draw_twin_stems(ax, masses, kind)
+    frame_curves(ax, np.append(typical, list(masses[0])), kind)
     ax.set_ylabel("probability" if counts else density_label(kind))
-    return label_times(ax.xaxis, kind, variable.tzinfo)
+    return set_ticks(ax.xaxis, variable)
 
 # %% ../../nbs/src/plot/columns.ipynb #c3c4a96a
 MOST_PANELS = 120
@@ -233,7 +216,7 @@ def panels(model: Classifier, columns: list[Any]) -> Array:
     for ax, j in zip(axes, map(model._position, columns)):
         name = f"column {j}" if tallies.names is None else style.brief(tallies.names[j], 32)
         style.verbatim(ax.set_title(name, fontsize="medium", pad=10))
-        ax.locator_params(nbins=4)
+        ax.locator_params("y", nbins=4)
     return axes[: len(columns)]
 
 

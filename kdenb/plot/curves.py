@@ -32,13 +32,13 @@ from kdenb.plot.labels import (
     Note,
     PlainNumbers,
     percent,
-    plain_ticks,
     readable,
+    set_ticks,
     share_ticks,
     side_note,
 )
 from .overview import Overview, add_overview, is_needle
-from .time_axes import check_axis, density_label, label_cycle, label_times
+from .time_axes import check_axis, density_label
 from kdenb.plot.traces import (
     Frame,
     Trace,
@@ -61,10 +61,16 @@ class Curve(Line2D):
     ends = (-np.inf, np.inf)
 
     def draw(self, renderer: Any) -> None:
-        (x, y), (low, high) = np.transpose(self.get_xydata()), self.ends
+        points, (low, high) = np.asarray(self.get_xydata()), self.ends
         inside, beyond = copy(self), copy(self)
-        inside.set_ydata(np.where((x >= low) & (x <= high), y, np.nan))
-        beyond.set_ydata(np.where((x <= low) | (x >= high), y, np.nan))
+        first, last = (
+            np.searchsorted(points[:, 0], low),
+            np.searchsorted(points[:, 0], high, "right"),
+        )
+        inside.set_data(*points[first:last].T)
+        beyond.set_data(
+            *np.vstack([points[: first + 1], [np.nan] * 2, points[max(last - 1, 0) :]]).T
+        )
         beyond.set(linestyle=":", linewidth=0.6 * self.get_linewidth(), gid=None)
         Line2D.draw(inside, renderer)
         Line2D.draw(beyond, renderer)
@@ -149,9 +155,9 @@ def draw_masses(
             ax.plot(traced.dots, 0 * traced.dots, "o", color=colour, ms=5, clip_on=False, zorder=3)
 
 # %% ../../nbs/src/plot/curves.ipynb #e2e0da89
-def current_axes(ax: Axes | None) -> Axes:
+def current_axes(ax: Axes | None, **size: Any) -> Axes:
     "The given Axes, or the current one, or that of a new figure."
-    return style.axes_or_new(plt.gca() if ax is None and plt.get_fignums() else ax)
+    return style.axes_or_new(plt.gca() if ax is None and plt.get_fignums() else ax, **size)
 
 
 def name_axes(ax: Axes, x: Any, y: str) -> None:
@@ -190,12 +196,8 @@ def label_variable(ax: Axes, frame: Frame) -> None:
     name_axes(ax, variable.name or unnamed, "")
     if frame.log:
         set_log_scale(ax, frame)
-    else:
-        label_times(ax.xaxis, variable.kind, variable.tzinfo)
-    if period:
-        label_cycle(ax.xaxis, variable, period)
     if frame.log or ax.get_xscale() == "linear":  # the user's own scale keeps its ticks
-        plain_ticks(ax.xaxis, variable.kind)
+        set_ticks(ax.xaxis, variable, period)
 
 # %% ../../nbs/src/plot/curves.ipynb #43f7e79b
 SHARE = "share of the rows"
@@ -222,7 +224,7 @@ def label_heights(ax: Axes, frame: Frame) -> None:
         ax.yaxis.set_major_formatter(PlainNumbers())
     name_axes(ax, None, "density per decade" if frame.log else density_label(frame.variable.kind))
     if ax.get_yscale() == "linear":
-        plain_ticks(ax.yaxis)
+        set_ticks(ax.yaxis)
     if stems and all(isinstance(child, Overview) for child in ax.child_axes):
         scales = tuple(partial(np.multiply, k) for k in (stems[0].width, 1 / stems[0].width))
         right = ax.secondary_yaxis("right", functions=scales, ylabel=f"stems: {SHARE}")  # type: ignore[arg-type]
@@ -389,6 +391,6 @@ def label_sweep(ax: Axes, result: Any, x: Array, numeric: bool) -> None:
     ax.set(yscale="log", xscale="log" if numeric else "linear")
     ax.set_ylim(bottom=max(ax.get_ylim()[0], result.mise[best] / 100), top=2 * result.mise.max())
     if numeric:
-        plain_ticks(ax.xaxis)
+        set_ticks(ax.xaxis)
     else:
         ax.set_xticks(x, [style.brief(entry, 14) for entry in result.bandwidths])

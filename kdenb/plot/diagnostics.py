@@ -17,7 +17,7 @@ from ..classify.reports import class_position
 from ..data.checks import Array, check_count, listing
 from ..density.error_formulas import score_interval
 from . import style
-from .labels import plain_ticks
+from .labels import set_ticks
 from .regions import class_codes
 
 # %% ../../nbs/src/plot/diagnostics.ipynb #efbb6fce
@@ -111,5 +111,5 @@ def cv_scores(model: Any, column: Any, *, ax: Axes | None = None) -> Axes:
     scoring = getattr(model, "scoring", "neg_log_loss")
     ax.set(xscale="log", ylabel=f"held-out {getattr(scoring, '__name__', scoring)}")
     style.verbatim(ax.set_xlabel(f"{key} for {column}"))
-    plain_ticks(ax.xaxis)
+    set_ticks(ax.xaxis)
     return ax

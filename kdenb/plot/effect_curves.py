@@ -37,13 +37,13 @@ from kdenb.plot.columns import (
     family_of,
     panels,
     point_masses,
-    set_scale,
     training_values,
     variable_of,
 )
+from .labels import set_ticks
 from .regions import only
 from .rulers import span_to_show
-from .time_axes import label_times, on_axis
+from .time_axes import on_axis
 
 # %% ../../nbs/src/plot/effect_curves.ipynb #84aac42a
 def shares_of_the_rest(prior: Array, k: int) -> Array:
@@ -137,7 +137,7 @@ def read_effects(
 def draw_curve(ax: Axes, asked: Probe, effect: Effect, looks: list[Any], gaps: bool) -> None:
     "The effects of a numeric column, with a colour and a line style for each class."
     x, n = on_axis(asked.cells.values, asked.cells.kind), asked.n_curve
-    set_scale(ax, asked.scale)
+    ax.set_xscale(asked.scale)
     edge: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "clip_on": False}
     for size, half, (colour, dashes, _) in zip(*effect, looks):
         low, high = size - half, size + half
@@ -218,7 +218,7 @@ def draw_effect(
         draw_level_effects(ax, asked, effect, colours, gaps, variable)
         return False
     draw_curve(ax, asked, effect, looks, gaps)
-    label_times(ax.xaxis, asked.cells.kind, variable.tzinfo)
+    set_ticks(ax.xaxis, variable)
     values, curve = style.representatives(*training_values(model, column), most=200), asked.cells
     shown = values[(values >= curve.values.min()) & (values <= curve.values.max())]
     style.rug(ax, on_axis(shown, curve.kind))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_PANELS', 'Request', 'Picture', 'draw_rows', 'rug_of', 'draw_panel', 'draw_panels', 'add_legend', 'key_style',
-           'densities', 'panel_rows', 'label_edges', 'facets']
+           'densities', 'panel_rows', 'label_edges', 'facets', 'comparison']
 
 # %% ../../nbs/src/plot/groups.ipynb #12314696
 from dataclasses import dataclass, field
@@ -23,11 +23,12 @@ from ..density.adaptive import AdaptiveKDE
 from ..density.base import Density
 from ..density.groups import FEWEST_ROWS, configure, fit_all
 from ..density.kde import KDE
+from ..density.two_samples import Comparison
 from . import curves, rows, style
 from .estimates import Group, common_frame, trace_group
 from .labels import keep_legend_clear, side_note
 from .stack import draw_stack
-from .time_axes import check_axis
+from .time_axes import check_axis, on_axis
 from .traces import observations, stem_width
 
 # %% ../../nbs/src/plot/groups.ipynb #5b177cf2
@@ -313,3 +314,21 @@ def facets(
     if notes:
         warn(" ".join(notes))
     return np.asarray(axes if wrap is None else axes.flat[: len(panels)])
+
+# %% ../../nbs/src/plot/groups.ipynb #c3fd3ca1
+def comparison(result: Comparison, ax: Axes | None, **options: Any) -> Axes:
+    "What `plot` on the result of `compare` draws."
+    variable = result._variable
+    columns = {name: variable.from_floats(x) for name, x in result._samples.items()}
+    ax = densities(columns, ax=ax, **options)
+    style.verbatim(ax.set_xlabel(variable.name or ax.get_xlabel()))
+    limits = ax.get_xlim()
+    for start, end, shares in result._shares():
+        left, right = np.clip(on_axis([start, end], variable), *limits)
+        colour = style.class_style(int(shares.argmax()))[0]
+        ax.axvspan(left, right, color=colour, alpha=0.15, lw=6 * (start == end), zorder=0)
+    if len(result.regions) and (legend := ax.get_legend()):
+        legend.set_title("shaded where commoner", prop={"size": "small"})
+    ax.set_xlim(limits)
+    keep_legend_clear(ax)
+    return ax

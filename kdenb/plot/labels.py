@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LETTER_WIDTH', 'readable', 'percent', 'PlainNumbers', 'have_room', 'Spaced', 'LogTicks', 'duration_tick',
-           'share_tick', 'share_ticks', 'plain_ticks', 'obstacles', 'Note', 'side_note', 'keep_legend_clear']
+           'share_tick', 'share_ticks', 'set_ticks', 'obstacles', 'Note', 'side_note', 'keep_legend_clear']
 
 # %% ../../nbs/src/plot/labels.ipynb #20dd034a
 from functools import partial
@@ -17,9 +17,10 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import AutoLocator, Locator, MaxNLocator, NullLocator, ScalarFormatter
 
 from ..data.checks import Array
-from ..data.times import time_unit
+from ..data.times import Variable, time_unit
+from ..density.base import NUMBERS
 from .style import LITERAL, ink, paper
-from .time_axes import SYMBOLS
+from .time_axes import SYMBOLS, label_cycle, label_times
 
 # %% ../../nbs/src/plot/labels.ipynb #b01d030a
 def readable(value: float, digits: int = 4) -> str:
@@ -116,7 +117,7 @@ def duration_tick(seconds: float, _: Any) -> str:
 
 
 def share_tick(height: float, _: Any, unit: float) -> str:
-    return f"{100 * height * unit:.4g}%"
+    return f"{100 * height * unit:.4g}%" if round(height * unit, 6) <= 1 else ""
 
 
 def share_ticks(axis: Axis, unit: float = 1.0) -> None:
@@ -125,11 +126,16 @@ def share_ticks(axis: Axis, unit: float = 1.0) -> None:
     axis.set_major_formatter(partial(share_tick, unit=unit))
 
 
-def plain_ticks(axis: Axis, kind: str = "number") -> None:
-    "Write an axis's ticks in full, and keep them apart."
+def set_ticks(axis: Axis, variable: Variable = NUMBERS, period: Any = None) -> None:
+    "Give an axis ticks that are written in full and kept apart. A `period` makes it one cycle."
+    if axis.get_scale() == "linear":
+        label_times(axis, variable)
+    if period:
+        label_cycle(axis, variable, period)
     if axis.get_scale() != "linear":
-        axis.set_major_locator(LogTicks(kind == "duration"))
-        axis.set_major_formatter(duration_tick if kind == "duration" else PlainNumbers())
+        durations = variable.kind == "duration"
+        axis.set_major_locator(LogTicks(durations))
+        axis.set_major_formatter(duration_tick if durations else PlainNumbers())
         axis.set_minor_locator(NullLocator())
     elif type(axis.get_major_formatter()) is ScalarFormatter:
         axis.set_major_formatter(PlainNumbers())

@@ -20,7 +20,8 @@ from ..core.spread import bulk
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column
 from . import style
-from .time_axes import label_times, on_axis
+from .labels import set_ticks
+from .time_axes import on_axis
 
 # %% ../../nbs/src/plot/rulers.ipynb #6a0c5152
 def span_to_show(values: Array, weights: Array) -> tuple[float, float]:
@@ -148,7 +149,5 @@ def label_axis(axis: Axis, ruler: Ruler, name: Any) -> None:
             look |= {"rotation": 40 if len(names) <= 20 else 90, "ha": "right"}
         axis.set_ticks(list(ruler.ticks), names, rotation_mode="anchor", **look)
         style.verbatim(*axis.get_ticklabels())
-    elif not isinstance(ruler.scale, LinearScale):
-        axis.set_major_formatter("{x:,.10g}")
     else:
-        label_times(axis, ruler.cells.kind, ruler.cells.variable.tzinfo)
+        set_ticks(axis, ruler.cells.variable)

@@ -79,11 +79,11 @@ class DateTicks(calendar.AutoDateLocator):  # type: ignore[misc]
         return ticks[(low <= ticks) & (ticks <= high)]
 
 # %% ../../nbs/src/plot/time_axes.ipynb #0a54f744
-def label_times(axis: Axis, kind: str, zone: dt.tzinfo | None = None) -> None:
-    "Label an axis as dates, on the clocks of a time `zone`, or as durations, if it holds either."
-    check_axis(axis, kind)
+def label_times(axis: Axis, variable: Variable) -> None:
+    "Label an axis as dates, on the variable's own clocks, or as durations, if it holds either."
+    check_axis(axis, kind := variable.kind)
     if kind == "date":
-        zone = zone or dt.UTC
+        zone = variable.tzinfo or dt.UTC
         if not axis.have_units():  # so that the user can go on with dates
             axis.axis_date(zone)
         axis.set_major_locator(locator := DateTicks(zone, minticks=3, maxticks=7))
