@@ -262,6 +262,13 @@ def test_counts_are_stems_on_an_axis_of_shares(rng):
     assert len(labels) >= 12
 
 
+def test_the_axis_of_the_stems_goes_with_the_ticks_of_the_main_one():
+    ax = KDE().fit(PAY.bonus).plot()
+    assert ax.get_tightbbox().x1 > ax.bbox.x1 + 30
+    ax.set(xticks=[], yticks=[])
+    assert ax.get_tightbbox().x1 < ax.bbox.x1 + 5
+
+
 def test_two_calls_put_their_stems_on_one_scale(rng):
     for share in (0.9, 0.1):
         ax = KDE().fit(rng.gamma(3, size=2000) * (np.arange(2000) >= 2000 * share)).plot()

@@ -47,7 +47,7 @@ class DensityPanel:
         ]
         width, self.curve = stem_width(traces, frame, alone=True), self.curves[0]
         curves.draw_masses(ax, traces, [look[0] for look in looks], width, curves.only_stems(ax))
-        self.stem_top = 1.1 * max(traced.shares.max(initial=0) for traced in traces) / width
+        self.stem_top = 1.15 * max(traced.shares.max(initial=0) for traced in traces) / width
         self.usual = max(self.stem_top, *(1.5 * traced.y.max(initial=0) for traced in traces))
         if len(self.curves) == 1:
             rug(ax, curves.rug_marks(frame, *study.samples[0].distinct()))

@@ -70,7 +70,8 @@ class Cloud:
 
     def estimate(self, rule: str, kernel: Array) -> MultivariateState:
         "The estimate by a rule, or else the plain sum with this kernel."
-        state = replace(self.usual, ends={}, layers=[]) if rule == BY_HAND else self.choose(rule)
+        plain = replace(self.usual, ends={}, layers=[])
+        state: MultivariateState = plain if rule == BY_HAND else self.choose(rule)
         kernel = kernel if rule == BY_HAND else state.fixed.covariance
         rows, weights = state.fixed.centres, state.fixed.weights
         if len(rows) > MOST_ROWS:

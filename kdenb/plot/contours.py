@@ -171,9 +171,8 @@ def draw_diagonal(ax: Axes, column: Any, by: Any, **options: Any) -> None:
     densities(column, by, ax=ax, fill=True, linewidth=1.1, **options)
     if legend := ax.get_legend():
         legend.remove()
-    for each in (ax, *ax.child_axes):
-        each.set(yticks=[], xlabel="", ylabel="")
-        each.spines[["left", "right"]].set_visible(False)
+    ax.set(yticks=[], xlabel="", ylabel="")
+    ax.spines["left"].set_visible(False)
 
 # %% ../../nbs/src/plot/contours.ipynb #42e3ed6e
 def square_of_panels(names: list[Any]) -> tuple[Figure, Array]:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['CROWD', 'AROUND_A_HEAD', 'DODGE', 'ZERO_ROOM', 'SHARE', 'NOTICEABLE_SHARE', 'FURTHER_OUT', 'Curve', 'shade',
            'draw_line', 'Stems', 'stems_on', 'draw_stems', 'label_stems', 'draw_masses', 'current_axes', 'name_axes',
-           'set_view', 'set_log_scale', 'label_variable', 'only_stems', 'label_heights', 'in_words', 'out_of_view',
-           'hidden_words', 'keep_to_view', 'note_hidden', 'check_extras', 'rug_marks', 'band_of', 'draw_curve',
-           'density', 'mixture', 'errors', 'label_sweep']
+           'set_view', 'set_log_scale', 'label_variable', 'ShareAxis', 'only_stems', 'label_heights', 'in_words',
+           'out_of_view', 'hidden_words', 'keep_to_view', 'note_hidden', 'check_extras', 'rug_marks', 'band_of',
+           'draw_curve', 'density', 'mixture', 'errors', 'label_sweep']
 
 # %% ../../nbs/src/plot/curves.ipynb #0c1da4ce
 from copy import copy
@@ -17,6 +17,7 @@ from typing import Any, cast
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axes._secondary_axes import SecondaryAxis
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
@@ -37,7 +38,7 @@ from kdenb.plot.labels import (
     share_ticks,
     side_note,
 )
-from .overview import Overview, add_overview, is_needle
+from .overview import add_overview, is_needle
 from .time_axes import check_axis, density_label
 from kdenb.plot.traces import (
     Frame,
@@ -109,7 +110,7 @@ def draw_stems(ax: Axes, traced: Trace, width: float, colour: Any, shift: float 
     stems = Stems([[head * (1, 0), head] for head in heads], color=colour, transform=moved)
     stems.width = width
     ax.add_collection(stems, autolim=False)
-    ax.update_datalim(heads * (1, 1.08))  # with room for a label
+    ax.update_datalim(heads * (1, 1.12))  # with room for a label
     return ax.plot(*heads.T, "o", color=colour, ms=4 if len(heads) < 40 else 2, transform=moved)[0]
 
 # %% ../../nbs/src/plot/curves.ipynb #19511d12
@@ -203,6 +204,19 @@ def label_variable(ax: Axes, frame: Frame) -> None:
 SHARE = "share of the rows"
 
 
+class ShareAxis(SecondaryAxis):
+    "The axis of the stems. It goes if the ticks of the main one are taken away."
+
+    def __init__(self, ax: Axes, width: float) -> None:
+        scales: Any = tuple(partial(np.multiply, factor) for factor in (width, 1 / width))
+        super().__init__(ax, "y", "right", scales, ylabel="share (stems)")
+        self.main_axis = ax.yaxis
+        share_ticks(self.yaxis)
+
+    def get_visible(self) -> bool:
+        return super().get_visible() and len(self.main_axis.get_majorticklocs()) > 0
+
+
 def only_stems(ax: Axes) -> bool:
     "Whether the Axes, and any that share its heights, hold nothing that has a density."
     family = ax.get_shared_y_axes().get_siblings(ax)
@@ -225,10 +239,8 @@ def label_heights(ax: Axes, frame: Frame) -> None:
     name_axes(ax, None, "density per decade" if frame.log else density_label(frame.variable.kind))
     if ax.get_yscale() == "linear":
         set_ticks(ax.yaxis)
-    if stems and all(isinstance(child, Overview) for child in ax.child_axes):
-        scales = tuple(partial(np.multiply, k) for k in (stems[0].width, 1 / stems[0].width))
-        right = ax.secondary_yaxis("right", functions=scales, ylabel=f"stems: {SHARE}")  # type: ignore[arg-type]
-        share_ticks(right.yaxis)
+    if stems and not any(isinstance(child, ShareAxis) for child in ax.child_axes):
+        ax.add_child_axes(ShareAxis(ax, stems[0].width))
     return None
 
 # %% ../../nbs/src/plot/curves.ipynb #d425b253

@@ -328,7 +328,8 @@ def comparison(result: Comparison, ax: Axes | None, **options: Any) -> Axes:
         colour = style.class_style(int(shares.argmax()))[0]
         ax.axvspan(left, right, color=colour, alpha=0.15, lw=6 * (start == end), zorder=0)
     if len(result.regions) and (legend := ax.get_legend()):
-        legend.set_title("shaded where commoner", prop={"size": "small"})
+        legend.set_title("shaded where commoner")
+        legend.get_title().set_fontsize("small")
     ax.set_xlim(limits)
     keep_legend_clear(ax)
     return ax

@@ -168,7 +168,7 @@ class Note(Annotation):
         for place in self.places:
             self.set(text=self.words, bbox=None, **place)
             box = self.get_window_extent(renderer).padded(1)
-            inside = ax.bbox.padded(0, 4).count_contains(box.corners()) == 4
+            inside = ax.bbox.count_contains(box.corners()) == 4
             crossed = any(path.intersects_bbox(box, filled=False) for path in paths)
             if inside and not crossed and not box.count_overlaps(taken):
                 break
@@ -181,8 +181,13 @@ class Note(Annotation):
 def side_note(ax: Axes, words: str, **look: Any) -> Note:
     "A note at one side of the Axes."
     sides = [(0.98, "right"), (0.02, "left"), (0.75, "right"), (0.25, "left")]
-    places = [{"position": (x, y), "ha": ha} for x, ha in sides for y in np.arange(0.12, 0.95, 0.1)]
-    return Note(ax, words, places, True, xycoords="axes fraction", fontsize="small", **look)
+    places = [
+        {"position": (x, y), "ha": ha, "fontsize": size}
+        for size in ("small", "xx-small")
+        for x, ha in sides
+        for y in np.arange(0.12, 0.95, 0.1)
+    ]
+    return Note(ax, words, places, True, xycoords="axes fraction", **look)
 
 # %% ../../nbs/src/plot/labels.ipynb #011d4bbc
 def keep_legend_clear(ax: Axes) -> None:
