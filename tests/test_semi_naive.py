@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -224,3 +224,35 @@ def test_the_largest_floats_are_just_large_values():
     fitted = SemiNaiveBayes().fit(X, y)
     assert np.isfinite(fitted.predict_proba(X)).all() and fitted.score(NEW, NEW_LABELS) > 0.7
     assert np.isfinite(fitted.feature_importances_).all()
+
+
+def beside_a_strong_interaction(special, n, seed):
+    "A tenth of the rows have the `special` cell in `a`, which adds 1.8 to their log-odds."
+    rng = np.random.default_rng(seed)
+    (a, b, c), marked = rng.normal(size=(3, n)), rng.random(n) < 0.1
+    odds = 2.5 * b * c + b - 0.5 + np.where(marked, 1.8, -0.6 * a)
+    cells = np.where(a > 0, "high", "low") if special is None else a
+    X = pd.DataFrame({"a": np.where(marked, special, cells), "b": b, "c": c})
+    return X, rng.logistic(size=n) < odds, expit(odds), marked
+
+
+@pytest.mark.parametrize("gap", [np.nan, None], ids=["numbers", "text"])
+def test_a_gap_keeps_its_effect_beside_a_strong_joint_term(gap):
+    X, y, _, _ = beside_a_strong_interaction(gap, 5000, seed=0)
+    new, _, truth, marked = beside_a_strong_interaction(gap, 4000, seed=1)
+    fitted = SemiNaiveBayes().fit(X, y)
+    assert abs(fitted.predict_proba(new[marked])[:, 1].mean() - truth[marked].mean()) < 0.04
+    effects = fitted.explain(new).contributions[:, 0] @ [-1, 1]
+    assert 1.3 < effects[marked].mean() - effects[~marked].mean() < 2.3
+
+
+def test_rare_levels_keep_their_effects_beside_a_strong_joint_term():
+    rng = np.random.default_rng(0)
+    (b, c), level = rng.normal(size=(2, 6000)), rng.integers(200, size=6000)
+    y = rng.logistic(size=6000) < 2.5 * b * c + b + rng.normal(size=200)[level]
+    X = pd.DataFrame({"shop": [f"shop {i}" for i in level], "b": b, "c": c})
+    additive, joint = (
+        np.std(make().fit(X, y).explain(X[:1000]).contributions[:, 0] @ [-1, 1])
+        for make in (NaiveBayesCV, SemiNaiveBayes)
+    )
+    assert joint > 1.1 * additive  # an unseen interaction flattens the additive model's effects

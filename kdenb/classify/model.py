@@ -130,9 +130,14 @@ class Model:
         return terms
 
     @property
+    def gap_sizes(self) -> Array:
+        "How far a gap's own effect in each column moves the log-odds, (p,)."
+        return np.zeros(len(self.owners))
+
+    @property
     def gap_effects(self) -> Array:
         "Whether a gap has an effect of its own in each column, (p,)."
-        return np.zeros(len(self.owners), bool)
+        return self.gap_sizes > 0
 
     @property
     def effect_sizes(self) -> Array | None:

@@ -26,9 +26,8 @@ from .plan import Plan, family_of, group_columns
 from .search.basis import make_design
 from .search.candidates import SILVERMAN, Comparison, make_comparisons, screened
 from .search.clusters import design_effect
-from .search.comparisons import Outcome, Search, stacked
-from .search.copies import find_copies
-from .search.corrections import Evidence, fit_corrections
+from .search.comparisons import Outcome, Search
+from .search.corrections import fit_corrections
 from kdenb.classify.search.folds import (
     Folds,
     Splits,
@@ -44,7 +43,6 @@ from kdenb.classify.search.weights import (
     WeightedModel,
     Weighting,
     effect_sizes,
-    evidence_curves,
     finished,
     make_weighting,
 )
@@ -88,12 +86,12 @@ def folds_for(training: Training, comparisons: Sequence[Comparison], cv: Any) ->
     batch, seed = training.batch, training.seed
     columns = [j for comparison in comparisons for j in comparison.columns.tolist()]
     counts = bool(comparisons) and all(comparison.block for comparison in comparisons)
-    folds = make_folds(batch, find_copies(batch, columns, seed, counts), cv, training.splits)
+    folds = make_folds(batch, columns, cv, training.splits, seed, counts)
     width = sum(comparison.size for comparison in comparisons) * max(
         len(batch.classes), FEATURES_PER_COLUMN
     )
     most = int(np.clip(MOST_NUMBERS / max(width, 1), LEAST_SCORED, MOST_SCORED))
-    folds = sampled(folds, most, seed)
+    folds, _ = sampled(folds, most, seed)
     if training.groups is None:
         return folds
     effect = design_effect(folds, training.groups[folds.positions], [] if counts else columns)
@@ -162,17 +160,14 @@ def weigh(
     columns = [
         j for each in outcomes for j in each.comparison.columns[: each.comparison.size].tolist()
     ]
-    held_out, shares = stacked(outcomes, "evidence"), folds.truth.sum(axis=1) / folds.truth.sum()
-    sizes = effect_sizes(held_out.transpose(2, 0, 1), folds.weights, shares)
+    held_out = (each.evidence.transpose(2, 0, 1) for each in outcomes)
+    sizes = np.hstack([effect_sizes(each, folds.weights, folds.shares) for each in held_out])
     design = make_design(folds, periods, dict(zip(columns, sizes**2)))
-
-    weights, offsets, logits = choose_weights(search, outcomes, folds, design.present)
+    weights, logits = choose_weights(search, outcomes, folds)
+    weighted_sizes = dict(zip(columns, weights * sizes))
+    found = fit_corrections(design, logits, weighted_sizes, folds, search.bar.update)
     weighting = make_weighting(outcomes, weights, folds)
-    model = WeightedModel(plain.tallies, plain.plan, plain.prior, plain.parts, weighting=weighting)
-    curves = evidence_curves(model, design, dict(zip(columns, held_out)))
-    evidence = Evidence(logits, offsets, dict(zip(columns, weights * sizes)), curves)
-    found = fit_corrections(design, evidence, folds, search.bar.update)
-    return finished(model, found, folds.scored), found.logits
+    return finished(plain, weighting, found, folds.scored), found.logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #6310ad2d
 def priors_on_offer(priors: Any, batch: Batch) -> list[Array]:

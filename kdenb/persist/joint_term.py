@@ -6,10 +6,11 @@
 __all__ = []
 
 # %% ../../nbs/src/persist/joint_term.ipynb #40d850d8
-from ..classify.joint.coordinates import LevelAxes, NumberAxis
+from ..classify.joint.coordinates import Axis
 from ..classify.joint.neighbours import KernelBank
 from ..classify.joint.surface import Surface
 from ..classify.joint.term import JointTerm
+from ..classify.search.basis import Knots
 from ..classify.semi_naive_bayes import SemiNaiveBayes, SemiNaiveBayesState
 from .naive_bayes_cv import search_fields, try_search
 from .schema import estimator, record
@@ -25,9 +26,9 @@ record(
 record(
     "JointTerm",
     JointTerm,
-    "axes scales points totals positions kernels alpha additive_weight coefficients surface",
+    "axes scales cells totals positions kernels alpha additive_weight coefficients surface",
 )
 record("Surface", Surface, "mean scales variances centres heights")
 record("KernelBank", KernelBank, "neighbours fixed ranks relative inverse core fade")
-record("NumberAxis", NumberAxis, "knots places")
-record("LevelAxes", LevelAxes, "levels size")
+record("JointAxis", Axis, "knots places flag")
+record("Knots", Knots, "places period")

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['MOST_VALUES', 'FEWEST_REPEATS', 'TAIL_SHARE', 'LINE_SCALE', 'FARTHEST', 'LEVEL_SCALE', 'KNOTS_PER_WAVE',
            'FEWEST_KNOTS', 'MOST_WAVES', 'ROWS_PER_WAVE', 'Knots', 'read_at', 'commonest', 'knot_ranks',
-           'number_functions', 'cycle_functions', 'level_functions', 'Basis', 'basis_for', 'Design', 'make_design']
+           'number_functions', 'cycle_functions', 'level_functions', 'Basis', 'at_rows', 'basis_for', 'Design',
+           'make_design']
 
 # %% ../../../nbs/src/classify/search/basis.ipynb #95e146d0
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import numpy as np
 
 from .calibration import waves
 from .folds import Folds
-from .ranks import Ranked, ranked
+from ...core.ranks import Ranked, ranked
 from ...core.spread import value_at_share
 from ...data.checks import Array
 from ...data.columns import MEASURES, Column, recoded
@@ -40,6 +41,13 @@ class Knots:
         known = known % self.period if self.period else known
         between = np.interp(known / 2, self.places / 2, np.arange(m))  # halves cannot overflow
         return np.where(np.isfinite(x), np.clip(between, 0, m - 1), m + np.isinf(x))
+
+    def cells(self, positions: Array) -> Column:
+        "The knot that is nearest to each position, or a gap if there is none."
+        nearest = np.where(positions < len(self.places), np.rint(positions), -1).astype(int)
+        if isinstance(self.places, list):
+            return Column("category", nearest, self.places)
+        return Column("number", np.append(self.places, np.nan)[nearest])
 
 
 def read_at(table: Array, positions: Array) -> Array:
@@ -134,6 +142,12 @@ class Basis(NamedTuple):
     @property
     def gaps(self) -> Array:
         return np.equal(self.positions, len(self.counts))
+
+
+def at_rows(first: Array, bases: Sequence[Basis]) -> Array:
+    "Some `first` functions of the scored rows, and then those of the `bases`: (functions, rows)."
+    own = [read_at(basis.table.astype(first.dtype), basis.positions) for basis in bases]
+    return np.vstack([first, *own])
 
 
 def basis_for(column: Column, folds: Folds, n_waves: int, period: float | None) -> Basis | None:

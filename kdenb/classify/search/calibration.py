@@ -56,36 +56,29 @@ def log_shares(truth: Array) -> Array:
 
 
 def weights_loss(
-    parameters: Array, evidence: Array, truth: Array, present: Array, towards: Any, strength: float
+    weights: Array, evidence: Array, truth: Array, towards: Any, strength: float
 ) -> tuple[float, Array]:
-    "The penalised loss of some weights followed by the offsets, and its gradient."
-    weights, offsets = np.split(parameters, [len(evidence)])
-    flat = evidence.reshape(len(weights), -1)
-    scores = log_shares(truth) + (weights @ flat).reshape(truth.shape) + np.outer(offsets, present)
+    "The penalised loss of some weights, and its gradient."
+    scores = log_shares(truth) + np.tensordot(weights, evidence, 1)
     loss, residuals = loss_and_residuals(scores, truth)
     pull = strength * (weights - towards)
-    slopes = np.append(flat @ residuals.ravel() + pull, residuals @ present + offsets)
-    return loss + (pull @ (weights - towards) + offsets @ offsets) / 2, slopes
+    return loss + pull @ (weights - towards) / 2, np.tensordot(evidence, residuals, 2) + pull
 
 # %% ../../../nbs/12_selection.ipynb #3123973b
 TYPICAL_CURVATURE, WEIGHT_STEPS = 0.2, 60
 
 
-def fit_weights(
-    evidence: Array, truth: Array, present: Array, towards: float | Array, strength: float
-) -> tuple[Array, Array]:
-    "Weights for `evidence`, (columns, classes, rows), pulled `towards` a value, and class offsets."
+def fit_weights(evidence: Array, truth: Array, towards: float | Array, strength: float) -> Array:
+    "Weights for `evidence`, (columns, classes, rows), that are pulled `towards` a value."
     (n_columns, n_classes, _), evidence = evidence.shape, np.ascontiguousarray(evidence)
     squares = np.einsum("jkn,jkn,n->j", evidence, evidence, truth.sum(axis=0)) / n_classes
-    curvature = TYPICAL_CURVATURE * squares + strength, TYPICAL_CURVATURE * truth.sum(axis=1) + 1
-    found = descend(
-        lambda parameters: weights_loss(parameters, evidence, truth, present, towards, strength),
-        np.append(np.full(n_columns, towards), np.zeros(n_classes)),
-        np.concatenate(curvature),
+    return descend(
+        lambda weights: weights_loss(weights, evidence, truth, towards, strength),
+        np.full(n_columns, towards, float),
+        TYPICAL_CURVATURE * squares + strength,
         WEIGHT_STEPS,
-        [(0.0, np.inf)] * n_columns + [(-np.inf, np.inf)] * n_classes,
+        [(0.0, np.inf)] * n_columns,
     )
-    return found[:n_columns], found[n_columns:]
 
 # %% ../../../nbs/12_selection.ipynb #85a50a29
 def log_ratios(evidence: Array, shares: Array) -> Array:

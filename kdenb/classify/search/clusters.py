@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .folds import Folds
-from .ranks import ranked
+from ...core.ranks import ranked
 from ...data.checks import Array
 
 # %% ../../../nbs/src/classify/search/clusters.ipynb #56d7e7a7

@@ -91,7 +91,7 @@ class CrossValidation:
     def by_split(self) -> list[tuple[Tallied, Array]]:
         "Each split's training tallies, and the scored rows that it tests."
         every, columns = np.arange(len(self.folds.rows)), self.comparison.columns
-        folds = self.folds if self.folds.splits else self.folds.among(every, split=True)
+        folds = self.folds if self.folds.splits else self.folds.alone(split=True)
         each = (self.family.tally(folds.whole.take(train), columns) for train, _ in folds.splits)
         return [
             (Tallied(self.family, tallies, columns), every[np.isin(folds.rows, test)])

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BUILT_IN', 'MOST_REPEATS', 'LEAST_PROBABILITY', 'DRAW', 'LOSS_DISCOUNT', 'check_scoring', 'Replay', 'weighted_score',
-           'remedy', 'replayed', 'log_of', 'scores', 'beats', 'row_losses', 'support', 'z_score']
+           'remedy', 'replayed', 'log_of', 'scores', 'beats', 'row_losses', 'row_gains', 'support', 'z_score']
 
 # %% ../../../nbs/src/classify/search/scoring.ipynb #015c7058
 from contextlib import suppress
@@ -126,6 +126,12 @@ def row_losses(logits: Array, truth: Array) -> Array:
     logs = log_softmax(logits + log_shares(truth))
     losses: Array = -(logs * truth).sum(axis=0) / truth.sum(axis=0)
     return losses
+
+
+def row_gains(logits: Array, truth: Array) -> Array:
+    "How far the `logits` lower each row's log loss below that of the class shares."
+    gains: Array = row_losses(0 * logits, truth) - row_losses(logits, truth)
+    return gains
 
 # %% ../../../nbs/src/classify/search/scoring.ipynb #17bcaa85
 LOSS_DISCOUNT = 0.3

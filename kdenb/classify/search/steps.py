@@ -73,22 +73,22 @@ FREE_CONSTANT = 3.0  # a standard deviation, in log-odds
 
 
 def extra_functions(
-    basis: Basis, room: float, fitted: Array, evidence: Array, slopes: Array, information: Array
-) -> tuple[Array, float]:
-    "What the rows ask for beyond a `basis` with this `room`, and the room for the `evidence`."
+    basis: Basis, room: float, fitted: Array, slopes: Array, information: Array
+) -> Array:
+    "What the rows ask for beyond a `basis` with this `room`."
     if not basis.can_step and not basis.gaps.any():
-        return basis.table[:0], 0.0
-    known = np.vstack([room * basis.table, evidence, np.full(basis.table.shape[1], FREE_CONSTANT)])
+        return basis.table[:0]
+    known = np.vstack([room * basis.table, np.full(basis.table.shape[1], FREE_CONSTANT)])
     information = knot_sums(basis, information)
     left = Residuals(knot_sums(basis, slopes) + information * fitted, information, known)
     if basis.gaps.any():
         left = left.adding(gap_function(left))
-    left.slopes[:, -1] = left.information[:, -1] = largest = 0.0  # gaps say nothing of a step
+    left.slopes[:, -1] = left.information[:, -1] = 0  # gaps say nothing of a step
     for _ in range(MOST_STEPS * basis.can_step):
         if not (step := step_function(left)).any():
             break
-        left, largest = left.adding(step), max(largest, np.ptp(step))
+        left = left.adding(step)
     if basis.can_step and len(repeated := commonest(basis.counts, FEWEST_REPEATS)):
         left = left.adding(value_functions(left, repeated))
     found = left.so_far[len(known) :]
-    return found[found.any(axis=1)], min(largest, 1.0)
+    return found.compress(found.any(axis=1), axis=0)
