@@ -19,7 +19,7 @@ from .labels import PlainNumbers, Spaced, obstacles
 from .traces import has_curve, has_ends, whole_range
 
 # %% ../../nbs/src/plot/overview.ipynb #94976614
-NEEDLE = 20  # it fills less than one part in this many
+NEEDLE = 12  # it fills less than one part in this many
 
 
 def is_needle(model: Any) -> bool:
