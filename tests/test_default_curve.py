@@ -124,7 +124,7 @@ def test_new_rows_fall_beyond_the_ends_as_often_as_stated():
 
 @both
 def test_a_bound_is_hard_and_keeps_the_slope(make):
-    models = [make(bounds=(0, None)).fit(column("exponential", 4000, seed)) for seed in range(6)]
+    models = [make(bounds=(0, None)).fit(column("exponential", 4000, seed)) for seed in range(30)]
     assert np.mean([model.pdf(0) for model in models]) == pytest.approx(
         1, abs=0.04 if make is KDE else 0.08
     )

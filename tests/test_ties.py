@@ -12,7 +12,7 @@ from scipy import signal, stats
 from kdenb import KDE, AdaptiveKDE, Histogram, datasets
 from kdenb.core.recording import read_recording
 from kdenb.core.summarise import summarise
-from kdenb.core.ties import merge_close, rounding_step
+from kdenb.core.ties import distinct, merge_close, rounding_step
 from kdenb.density.bandwidth.selection import RULES
 
 ALL = [KDE, AdaptiveKDE, Histogram]
@@ -141,7 +141,7 @@ def test_merging_recovers_the_step(seed, step, offset):
     x, ones = np.sort((first + offset) - (second + offset)), np.ones(400)
     merged = merge_close(x, ones)
     assert len(np.unique(merged)) == len(np.unique(np.round(x / step)))
-    assert rounding_step(merged, ones) == pytest.approx(step)
+    assert rounding_step(*distinct(merged, ones)) == pytest.approx(step)
 
 
 def test_top_coding_leaves_the_bandwidth_alone():

@@ -8,7 +8,7 @@ __all__ = ['FAR_OUT', 'sample_quantiles', 'quantiles', 'value_at_share', 'Spread
 
 # %% ../../nbs/src/core/spread.ipynb #e1afc661
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from .samples import Samples, one_sample
 from ..data.checks import Array
 
 # %% ../../nbs/src/core/spread.ipynb #41247593
-def sample_quantiles(samples: Samples, levels: Sequence[float]) -> Array:
+def sample_quantiles(samples: Samples, levels: Sequence[float] | Array) -> Array:
     "The quantiles of every sample, with shape (levels, samples). An empty sample gives 0."
     found, used = np.zeros((len(levels), len(samples))), samples.filled
     if not len(samples.values):
@@ -111,16 +111,24 @@ def ramp(x: Array | float, start: float, stop: float) -> Array:
 # %% ../../nbs/src/core/spread.ipynb #aa47c0e5
 def mid_quantiles(values: Array, weights: Array, levels: Array) -> Array:
     "Quantiles of distinct sorted `values` that change continuously with their `weights`."
-    ends = np.cumsum(weights)
-    found: Array = np.interp(levels * ends[-1], ends - weights / 2, values)
-    return found
+    ends = np.cumsum(weights, axis=-1)
+    middles = ends - weights / 2
+    if values.ndim == 1:
+        return np.asarray(np.interp(levels * ends[-1], middles, values))
+    places, rows = (
+        middles / ends[:, -1:],
+        2 * np.arange(len(values))[:, None],
+    )  # lay them end to end
+    wanted = rows + levels.clip(places[:, :1], places[:, -1:])
+    return np.asarray(np.interp(wanted, (rows + places).ravel(), values.ravel()))
 
 
-def median_and_scale(values: Array, weights: Array) -> tuple[float, float]:
-    "The median of two or more distinct values, and `Spread.scale`, both from mid-quantiles."
-    lower, median, upper = mid_quantiles(values / 2, weights, np.array([0.25, 0.5, 0.75]))
-    unit = max((upper - lower) / 1.349, 1e-300)  # half the scale, so that nothing overflows
+def median_and_scale(values: Array, weights: Array) -> tuple[Any, Any]:
+    "The median and `Spread.scale` of distinct values, or of each row of them, from mid-quantiles."
+    lower, median, upper = mid_quantiles(values / 2, weights, np.array([0.25, 0.5, 0.75])).T
+    unit = np.maximum((upper - lower) / 1.349, 1e-300)  # half the scale, so that nothing overflows
     with np.errstate(over="ignore"):
-        z, n = np.clip((values / 2 - median) / unit, -1e100, 1e100), weights.sum()
-    variance = weights @ (z - weights @ z / n) ** 2 / max(n - 1, n / 2)
-    return float(2 * median), float(2 * unit * min(np.sqrt(variance), 1))
+        z, n = np.clip((values.T / 2 - median) / unit, -1e100, 1e100), weights.sum(axis=-1)
+    z -= np.vecdot(weights, z.T) / n
+    variance = np.vecdot(weights, z.T**2) / np.maximum(n - 1, n / 2)
+    return 2 * median, 2 * unit * np.minimum(np.sqrt(variance), 1)

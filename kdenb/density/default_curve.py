@@ -4,9 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_DIRECT', 'NO_GAIN', 'CLEAR_GAIN', 'WIDEST_ON_STRETCH', 'WIDEST_SPREAD', 'Estimate', 'bumps_on',
-           'textbook_estimate', 'choose_axis', 'rows_end', 'without_strays', 'axis_and_width', 'apply_setting',
-           'in_data_units', 'with_ends', 'hide_lattice', 'smooth_part', 'one_mass', 'default_estimate', 'estimate',
-           'at_bandwidth']
+           'textbook_estimate', 'choose_axis', 'rows_end', 'axis_and_width', 'apply_setting', 'in_data_units',
+           'with_ends', 'hide_lattice', 'smooth_part', 'one_mass', 'default_estimate', 'estimate', 'at_bandwidth']
 
 # %% ../../nbs/src/density/default_curve.ipynb #b70264c2
 from dataclasses import replace
@@ -17,11 +16,12 @@ import numpy as np
 from ..core.domain import Domain, data_ends, end_places, fit_ends
 from ..core.kernels import get_kernel
 from ..core.lattice import add_ties
-from ..core.recording import ROWS_PER_VALUE, Recording, read_recording
-from ..core.spread import ramp, value_at_share
+from ..core.piles import ROWS_PER_VALUE
+from ..core.recording import Recording, read_recording
+from ..core.spread import ramp
 from ..core.summarise import Detail
 from ..core.summary import Summary
-from ..core.transform import LOG, PLAIN, Transform, normalising_stretch, weakened
+from ..core.transform import LOG, PLAIN, Transform, normalising_axis
 from ..data.checks import Array
 from ..data.times import SECONDS_IN, Variable
 from kdenb.density.bandwidth.selection import (
@@ -75,16 +75,15 @@ NO_GAIN, CLEAR_GAIN = -0.3, 0.15
 
 def choose_axis(recording: Recording, ends: Domain) -> tuple[Transform, float]:
     "The axis on which to smooth, and the `'auto'` bandwidth there."
-    values, weights, median = recording.values, recording.weights, recording.units[0]
+    values, weights = recording.values, recording.weights
     plain = auto_width(recording, PLAIN, ends)
-    least = recording.step * float(weights.sum()) ** 0.2
-    if (axis := weakened(*normalising_stretch(values, weights, least), median)) == PLAIN:
+    if (axis := normalising_axis(values, weights, *recording.noise)) == PLAIN:
         return axis, plain
     width = auto_width(recording, axis, ends)
     gain = np.log(width / plain) + np.average(axis.log_slope(axis.forward(values)), weights=weights)
     if (trust := float(ramp(gain, NO_GAIN, CLEAR_GAIN))) == 1:
         return axis, width
-    axis = weakened(axis, trust, median)
+    axis = normalising_axis(values, weights, *recording.noise, trust)
     return axis, plain if axis == PLAIN else auto_width(recording, axis, ends)
 
 # %% ../../nbs/src/density/default_curve.ipynb #b224e06f
@@ -98,22 +97,12 @@ def rows_end(
     return np.asarray(np.clip([start, stop], *settings.bounds))
 
 
-def without_strays(recording: Recording) -> tuple[float, float]:
-    "The least and the greatest value, but not a lone one that lies far beyond the next few."
-    shares = np.minimum(np.array([1.5, 4.5]) / recording.weights.sum(), 0.5)
-    second, fifth, last_but_one, last_but_four = value_at_share(
-        recording.values / 2, recording.weights, np.append(shares, 1 - shares)
-    )
-    with np.errstate(over="ignore"):
-        return 2 * (2 * second - fifth), 2 * (2 * last_but_one - last_but_four)
-
-
 def axis_and_width(settings: KDESettings, recording: Recording) -> tuple[Transform, float]:
     "The axis and the `'auto'` width on it, whatever kind of domain the settings give."
     summary = recording.summary
     if settings.period:
         return PLAIN, auto_width(recording)
-    ends = Domain(*rows_end(summary, *without_strays(recording), recording.gap, settings))
+    ends = Domain(*rows_end(summary, summary.low, summary.high, recording.gap, settings))
     return (
         (LOG, auto_width(recording, LOG, ends))
         if settings.transform
@@ -173,7 +162,7 @@ def hide_lattice(curve: KernelMixture, summary: Summary, values: Array) -> Kerne
     return replace(curve, widths=h * 2 ** np.floor(np.log2(np.maximum(spacing / h, 1))))
 
 # %% ../../nbs/src/density/default_curve.ipynb #42ab5da9
-WIDEST_ON_STRETCH = 0.5
+WIDEST_ON_STRETCH = 0.35
 WIDEST_SPREAD = 1e290  # leaves room for the bumps and their images among the floats
 
 
@@ -246,6 +235,8 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
         )
     axis, auto = axis_and_width(settings, measured)
     calm = calmed(auto, measured, axis)
+    if axis.kind == "asinh":
+        calm = min(calm, WIDEST_ON_STRETCH)
     (width, note), unit = apply_setting(settings, recording, axis, calm)
     n, others = summary.n, len(recording.rest[0])
     shares = recording.shares if others else recording.shares * n / (n + 1)
@@ -253,7 +244,7 @@ def default_estimate(settings: KDESettings, summary: Summary, variable: Variable
     curve = FittedCurve(
         smooth_part(settings, recording, axis, width), recording.masses, shares, step
     )
-    return Estimate(curve, width * unit, note, measured.copies, measured.step, calm / auto)
+    return Estimate(curve, width * unit, note, measured.copies, measured.step, max(calm / auto, 1))
 
 
 def estimate(settings: KDESettings, summary: Summary, variable: Variable) -> Estimate:

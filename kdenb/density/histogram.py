@@ -14,7 +14,8 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.recording import ROWS_PER_VALUE, read_recording
+from ..core.piles import ROWS_PER_VALUE
+from ..core.recording import read_recording
 from ..core.spread import bulk
 from ..core.summary import Summary, exact_summary
 from ..data.checks import Array, warn
@@ -25,7 +26,7 @@ from .bins import bin_counts, bin_index
 from .curve.fitted import FittedCurve
 from .curve.peaks import Profile, clear_peaks
 from .curve.steps import Steps
-from .edges import bins_in_floats, choose_edges, copies_in
+from .edges import bins_in_floats, choose_edges
 
 # %% ../../nbs/src/density/histogram.ipynb #9312e940
 LONGEST_BIN = 100
@@ -151,7 +152,7 @@ def automatic_bins(origin: float | None, summary: Summary, variable: Variable) -
         edges = np.unique(edges.clip(start - step / 2, stop + step / 2))
     ends = float(low if piled[0] else start), float(high if piled[-1] else stop)
     bars = edges, count_in_bins(summary, edges), variable
-    return BinCounts(*bars, values[piled], counts[piled], ends, step, copies_in(recording))
+    return BinCounts(*bars, values[piled], counts[piled], ends, step, recording.sure_copies)
 
 # %% ../../nbs/src/density/histogram.ipynb #b9cfa1c7
 def describe(state: BinCounts) -> str:

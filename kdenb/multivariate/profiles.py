@@ -16,8 +16,9 @@ from scipy.spatial import KDTree
 from scipy.special import ndtr
 
 from ..core.domain import Domain, data_ends
+from ..core.piles import ROWS_PER_VALUE
 from ..core.real_data import FEW_VALUES, mirrored_share
-from ..core.recording import ROWS_PER_VALUE, read_recording
+from ..core.recording import read_recording
 from ..core.spread import quantiles, value_at_share
 from ..core.summarise import summarise
 from ..core.summary import Summary

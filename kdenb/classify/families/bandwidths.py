@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .axes import class_mean
 from .split import Split
 from ...core.spread import Spread, spread
-from ...core.table_transform import class_mean
 from ...data.checks import Array, is_number, warn
 from ...density.bandwidth.rules import silverman
 from ...density.bandwidth.selection import REFERENCE_RULES, BandwidthChoice

@@ -12,20 +12,20 @@ from functools import cached_property
 
 import numpy as np
 
-from .likelihood import Choices
-from ...core.samples import Samples, add_samples
-from ...core.spread import Spread, sample_quantiles, sample_spreads
-from ...core.summary import Summary
-from ...core.table_recording import Ties, noisy_columns, read_ties, tied_columns
-from ...core.table_summary import TableSummary, values_and_nodes
-from kdenb.core.table_transform import (
-    AXIS_LEVELS,
+from kdenb.classify.families.axes import (
     choose_axes,
     class_mean,
     first_positive,
     on_axis,
     spare_scale,
 )
+from .likelihood import Choices
+from ...core.real_data import FIVE_LEVELS
+from ...core.samples import Samples, add_samples
+from ...core.spread import Spread, sample_quantiles, sample_spreads
+from ...core.summary import Summary
+from ...core.table_recording import Ties, noisy_columns, read_ties, tied_columns
+from ...core.table_summary import TableSummary, values_and_nodes
 from ...core.transform import PLAIN, Transform
 from ...data.checks import Array
 
@@ -115,12 +115,14 @@ def split_columns(
     at_masses, rest = take_out(exact, ties.masses, ties.tolerances)
     rest = add_samples(rest, nodes)
     counts = np.array([*at_masses, rest.totals]).reshape(-1, *shape)
+    five = sample_quantiles(rest, FIVE_LEVELS if with_axis else FIVE_LEVELS[1:-1]).reshape(
+        -1, *shape
+    )
+    quartiles = five[1:-1] if with_axis else five
     if with_axis and not saved:
-        quantiles = sample_quantiles(rest, AXIS_LEVELS).reshape(-1, *shape)
-        axis, quartiles = choose_axes(quantiles, counts[-1], ties, ends), quantiles[1:-1]
+        axis = choose_axes(five, counts[-1], ties, ends)
     else:
         axis = PLAIN if not saved or saved["axis"] is None else Transform("asinh", *saved["axis"].T)
-        quartiles = sample_quantiles(rest, AXIS_LEVELS[1:-1]).reshape(-1, *shape)
     rest = on_axis(rest, axis, shape[1])
     measured = sample_spreads(rest, axis.forward(quartiles).reshape(3, -1))
     spreads = Spread(*(each.reshape(shape) for each in measured))

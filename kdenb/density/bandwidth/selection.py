@@ -202,7 +202,8 @@ def auto_width(recording: Recording, axis: Transform = PLAIN, ends: Domain | Non
     unit = float(axis.slope_at(median)) * pairs.scale
     step = recording.step / unit
     if axis.kind == "asinh":  # a grid is most visible where the bumps are narrowest
-        step = recording.step / float(axis.scale) / pairs.scale
+        narrowest = np.clip(axis.centre, recording.summary.low, recording.summary.high)
+        step = recording.step / float(axis.slope_at(narrowest)) / pairs.scale
     step, copies = min(step, 1e6), recording.copies
     least = max(step / 2, 4 * recording.lattice / unit, 1e-15)
     return rules.auto(pairs.of_rows(pairs.n / copies), least, step) * pairs.scale
