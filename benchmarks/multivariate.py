@@ -21,7 +21,7 @@ from measure import (
 from scipy import fft, optimize, special, stats
 
 from kdenb import MultivariateKDE
-from kdenb.multivariate.lattice import spread_on_nodes
+from kdenb.core.lattice import bin_by_spline
 
 SIZES, REPEATS, NODES = (200, 2000), 3, 128
 
@@ -126,7 +126,7 @@ class Mesh:
         places = (X - self.low) / self.steps
         places = places[((places >= 1) & (places < NODES - 3)).all(axis=1)]
         table = np.zeros((NODES + 3, NODES + 3))
-        spread_on_nodes(table, places, np.full(len(places), 1 / len(X) / self.steps.prod()))
+        bin_by_spline(table, places.T + 1, np.full(len(places), 1 / len(X) / self.steps.prod()))
         cycles = np.array(np.meshgrid(fft.fftfreq(NODES), fft.rfftfreq(NODES), indexing="ij"))
         sample = fft.rfft2(table[1:-2, 1:-2]) / np.sinc(cycles).prod(axis=0) ** 4
         omega = 2 * np.pi * cycles / self.steps[:, None, None]

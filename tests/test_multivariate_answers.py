@@ -365,3 +365,49 @@ def test_five_hundred_columns(rng):
     assert np.mean(model.p_values(new) <= 0.05) < 0.12 and model.p_values(2 * new).max() < 0.05
     with pytest.raises(ValueError, match="at most 100 columns"):
         MultivariateKDE(adaptive=True).fit(seen)
+
+
+# Columns that follow from the others
+
+
+@pytest.mark.parametrize("options", [{}, {"adaptive": True}, {"bandwidth": "scott"}], ids=str)
+def test_a_constant_or_collinear_column_adds_the_stated_height(options, rng):
+    free = pd.DataFrame(rng.normal(size=(1500, 2)), columns=["a", "c"])
+    X = free.assign(b=2 * free["a"] + 1, year=2024)
+    with pytest.warns(UserWarning, match="'year' are constant.*'b' are collinear") as said:
+        model = MultivariateKDE(**options).fit(X)
+    stated = float(str(said[0].message).split("plus ")[1].split(". ")[0])
+    expected = stats.norm.logpdf(0, 0, [0.01 * X["b"].std(), 2024e-6]).sum()
+    middle = X[free.abs().max(axis=1) < 2][:100]
+    gained = model.logpdf(middle) - MultivariateKDE(**options).fit(free).logpdf(middle)
+    assert_allclose([stated, *gained], expected, atol=2e-3)
+
+
+def test_the_order_of_collinear_columns_does_not_matter(rng):
+    X = rng.gamma([2, 9], size=(400, 2)) @ [[1, 0, 1], [0, 1, 1]]
+    with pytest.warns(UserWarning, match="collinear"):
+        first, second = (MultivariateKDE().fit(rows).logpdf(rows) for rows in (X, X[:, ::-1]))
+    assert_allclose(first, second, atol=1e-6)
+
+
+def test_few_rows_in_many_columns_do_not_bind_new_ones_to_their_flat(rng):
+    seen, new = np.split(rng.normal(size=(240, 60)), [40])
+    with pytest.warns(UserWarning, match="only 40 distinct rows.*diagonal"):
+        model = MultivariateKDE().fit(seen)
+    assert model.logpdf(new).mean() > stats.norm.logpdf(new).sum(axis=1).mean() - 25
+    assert np.mean(model.p_values(new) <= 0.1) < 0.15 and model.p_values(2 * new).max() <= 0.1
+
+
+# Shapes that a rule must see
+
+
+def test_distant_clusters_in_many_columns_get_a_kernel_of_their_own_size(rng):
+    def draw():
+        return rng.normal(size=(500, 6)) + 300 * rng.integers(3, size=(500, 1))
+
+    assert MultivariateKDE().fit(draw()).logpdf(draw()).mean() > -11  # the truth is -9.6
+
+
+def test_prices_that_recur_are_not_drawn_as_stripes(rng):
+    X = np.column_stack([rng.choice(rng.normal(size=60), 3000), rng.normal(size=3000)])
+    assert MultivariateKDE().fit(X).bandwidth_[0] > 0.1

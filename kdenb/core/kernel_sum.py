@@ -256,7 +256,8 @@ def smooth_on_lattices(samples: Samples, low: Array, per_unit: Array, starts: Ar
         place = (samples.values[entries] - low[a:b].repeat(sizes)) * per_unit[a:b].repeat(sizes)
         inside = (place >= 0) & (place < inner[a:b].repeat(sizes))
         place = np.where(inside, place, 0) + (starts[a:b] - starts[a] + MARGIN).repeat(sizes)
-        binned = bin_by_spline(place, samples.weights[entries] * inside, starts[b] - starts[a])
+        binned = np.zeros(starts[b] - starts[a])
+        bin_by_spline(binned, [place], samples.weights[entries] * inside)
         smoothed[starts[a] : starts[b]] = np.convolve(binned, TAPS, "same")
     return smoothed
 
@@ -283,7 +284,7 @@ class SplineLattices:
         place += MARGIN
         np.fmin(np.fmax(place, 1, out=place), self.last[which], out=place)
         place += self.starts[which]
-        sums = read_by_spline(self.smoothed, place) / self.h[which]
+        sums = read_by_spline(self.smoothed, [place]) / self.h[which]
         sums[doubtful] = np.nan
         return np.asarray(sums)
 

@@ -4,9 +4,13 @@
 
 # %% auto #0
 __all__ = ['ROWS_IN_CACHE', 'share_out', 'run_starts', 'add_ties', 'bin_sorted', 'add_weighted', 'power_of_two', 'spline_shares',
-           'bin_by_spline', 'read_by_spline', 'spline_taps', 'unpack', 'bin_window']
+           'nodes_around', 'bin_by_spline', 'read_by_spline', 'spline_taps', 'unpack', 'bin_window']
 
 # %% ../../nbs/09_lattice.ipynb #8c0027a6
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import product
+
 import numpy as np
 
 from .kernels import normal_pdf
@@ -71,25 +75,43 @@ def spline_shares(t: Array) -> tuple[Array, Array, Array, Array]:
     return before, own, 1 - before - own - after, after
 
 # %% ../../nbs/09_lattice.ipynb #fd143f6d
-def bin_by_spline(position: Array, weights: Array, n_nodes: int) -> Array:
-    "The weights of nodes 0, 1, 2, …, for values at positions from 1 up."
-    first, binned = position.astype(np.intp) - 1, np.zeros(n_nodes)
-    for m, share in enumerate(spline_shares(position - first - 1)):
-        np.add.at(binned[m:], first, share * weights)
-    return binned
+def nodes_around(
+    table: Array, positions: Sequence[Array] | Array, nodes: int
+) -> Iterator[tuple[Array, Array, Array]]:
+    "For each node round some positions: a flat view of the table, places in it, and the shares."
+    strides, whole = (
+        np.array(table.strides) // table.itemsize,
+        [x.astype(np.intp) for x in positions],
+    )
+    first = reduce(np.add, map(np.multiply, whole, strides)) - (nodes == 4) * strides.sum()
+    shares: list[Sequence[Array | float]] = [[1.0]] * len(whole)
+    if nodes > 1:
+        fractions = map(np.subtract, positions, whole)
+        shares = [spline_shares(t) if nodes == 4 else (1 - t, t) for t in fractions]
+    for along in product(*map(enumerate, shares)):
+        steps, factors = zip(*along)
+        yield table.reshape(-1)[strides @ steps :], first, reduce(np.multiply, factors)
+
+# %% ../../nbs/09_lattice.ipynb #0147f2ad
+def bin_by_spline(
+    table: Array, positions: Sequence[Array] | Array, weights: Array, nodes: int = 4
+) -> None:
+    "Add weights to a table. Their positions, one array for each axis, run from 1 up."
+    for flat, at, share in nodes_around(table, positions, nodes):
+        np.add.at(flat, at, share * weights)
 
 
-def read_by_spline(table: Array, position: Array) -> Array:
-    "A table's values between its nodes, at positions from 1 up."
-    first, values = position.astype(np.intp) - 1, np.zeros(position.shape)
-    for m, share in enumerate(spline_shares(position - first - 1)):
-        values += share * table[m:].take(first)
+def read_by_spline(table: Array, positions: Sequence[Array] | Array) -> Array:
+    "A table's values between its nodes."
+    values = np.zeros(positions[0].shape)
+    for flat, at, share in nodes_around(table, positions, 4):
+        values += share * flat.take(at)
     return values
 
 # %% ../../nbs/09_lattice.ipynb #9e22c622
-def spline_taps(fineness: int, reach: int) -> Array:
+def spline_taps(fineness: int, reach: int, blur: float = 2 / 3) -> Array:
     "The narrowed kernel at `reach` nodes on each side, with `fineness` nodes to a bandwidth of 1."
-    narrowed = np.sqrt(fineness**2 - 2 / 3)
+    narrowed = np.sqrt(fineness**2 - blur)
     taps: Array = normal_pdf(np.arange(-reach, reach + 1) / narrowed) * fineness / narrowed
     return taps
 

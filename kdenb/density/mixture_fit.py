@@ -133,6 +133,9 @@ def with_a_split(fit: Fit, rows: Rows) -> list[Normals]:
         twice = np.append(np.delete(np.arange(len(u)), k), [k, k])
         shares, means, sds, axes = (each[twice] for each in fit.normals)
         shares[-2:] /= 2
+        if len(rows.images) > 1:
+            nested = np.vstack([sds[:-2], sds[-1] * 0.7, sds[-1] / 0.7])
+            starts.append(Normals(shares, means.copy(), nested, axes))
         sds[-2:, j] *= 0.7
         means[-2:] += np.outer([-1, 1], sds[-1, j] * axes[-1, :, j])
         starts.append(Normals(shares, means, sds, axes))
@@ -155,14 +158,11 @@ def softened(scores: list[float]) -> Array:
 
 # %% ../../nbs/src/density/mixture_fit.ipynb #5998eebe
 def candidate_bumps(rows: Rows) -> tuple[Normals, Array]:
-    "The candidates, and the log-density of each at each row."
-    places = value_at_share(
-        np.arange(len(rows.weights)), rows.weights, (np.arange(40) + 0.5) / 40.001
-    )
-    means, widths = rows.images[:, 0, places].T, np.maximum(2.0 ** np.arange(-1, 5), rows.narrowest)
-    logs = [round_normals(means, np.full(40, width)).log_bells(rows) for width in widths]
-    candidates = round_normals(np.tile(means, (len(widths), 1)), widths.repeat(40))
-    return candidates, np.logaddexp.reduce(np.concatenate(logs), axis=1)
+    "The candidates for rows of one variable, and the log-density of each at each row."
+    places = value_at_share(rows.images[0, 0], rows.weights, (np.arange(40) + 0.5) / 40.001)
+    means, sds = np.meshgrid(places, np.maximum(2.0 ** np.arange(-1, 5), rows.narrowest))
+    candidates = round_normals(means.reshape(-1, 1), sds.ravel())
+    return candidates, np.logaddexp.reduce(candidates.log_bells(rows), axis=1)
 
 # %% ../../nbs/src/density/mixture_fit.ipynb #55f83a97
 MOST_COMPONENTS, PATIENCE = 16, 3
@@ -171,7 +171,8 @@ TRIAL_ROUNDS, FULL_ROUNDS = 12, 100
 
 def grow(rows: Rows) -> list[tuple[float, Normals]]:
     "The good ones among mixtures of one component, two, and so on, with weights that sum to 1."
-    candidates, n, fits, scores = candidate_bumps(rows), rows.weights.sum(), [], []
+    candidates = candidate_bumps(rows) if len(rows.images) == 1 else None
+    n, fits, scores = rows.weights.sum(), [], []
     centre = np.average(rows.images[:, 0], axis=1, weights=rows.weights)
     variance = np.average((rows.images[:, 0].T - centre) ** 2, axis=0, weights=rows.weights).mean()
     start = round_normals(centre[None], np.sqrt(variance + 1))
@@ -180,8 +181,8 @@ def grow(rows: Rows) -> list[tuple[float, Normals]]:
         scores.append(criterion(fit.log_likelihood, rows.parameters * len(fits) - 1, n))
         if len(fits) == MOST_COMPONENTS or len(fits) - np.argmax(scores) > PATIENCE:
             return [(support, each) for support, each in zip(softened(scores), fits) if support]
-        starts = [with_new_bump(fit, rows.weights, *candidates), *with_a_split(fit, rows)]
-        trials = [improve(rows, each, TRIAL_ROUNDS) for each in starts]
+        starts = [with_new_bump(fit, rows.weights, *candidates)] if candidates else []
+        trials = [improve(rows, each, TRIAL_ROUNDS) for each in starts + with_a_split(fit, rows)]
         start = max(trials, key=lambda trial: trial.log_likelihood).normals
 
 # %% ../../nbs/src/density/mixture_fit.ipynb #ee44ca55

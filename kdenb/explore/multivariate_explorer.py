@@ -18,6 +18,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from .. import datasets
+from ..core.cells import box_of
 from ..core.spread import value_at_share
 from ..data.checks import Array
 from ..data.tables import Table, read_table
@@ -26,7 +27,6 @@ from .code_line import Argument
 from .controls import BY_HAND, log_slider, menu, set_dial, slider
 from .explorer import Explorer, remembered
 from .sample import TwoColumnExplorer, columns_on_offer, note_times
-from ..multivariate.frame import box_of
 from ..multivariate.kde import MultivariateKDE
 from ..multivariate.mesh import Mesh
 from ..multivariate.mixture import KernelLayer, LayerSum

@@ -16,10 +16,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
+from ..core.several_variables import log_peak
 from ..data.checks import Array
 from ..density.adaptive import NARROWEST_COMPONENT
 from ..density.mixture_fit import Normals, Rows, claim, grow, move
-from .formulas import log_peak
 from .frame import Ends, Frame, mirrored, whitened
 from .mixture import KernelLayer, LayerSum, Mixture
 from .plug_in import at_least
@@ -74,10 +74,10 @@ CLUSTER_BOLDNESS, MOST_TRUST, ROWS_PER_PARAMETER = 2.3, 0.6, 16.0
 
 def cluster_layers(rows: Whitened) -> tuple[list[KernelLayer], float]:
     "The layers of the plausible mixtures, and the share of the estimate that they have earned."
-    n, (taken, shares) = rows.weights.sum(), thin(rows.z, rows.weights, MOST_ROWS)
-    z, shares = with_mirrors(rows.z[taken], shares * min(1, MOST_ROWS / n), rows.frame)
-    order, layers, trust = np.argsort(np.vecdot(z, z)), [], 0.0
-    for support, mixture in grow(few := rows._replace(z=z[order], weights=shares[order]).to_fit):
+    n, (z, weights) = rows.weights.sum(), with_mirrors(rows.z, rows.weights, rows.frame)
+    taken, shares = thin(z, weights * min(1, MOST_ROWS / weights.sum()), MOST_ROWS)
+    few, layers, trust = rows._replace(z=z[taken], weights=shares).to_fit, [], 0.0
+    for support, mixture in grow(few):
         claims = claim(rows.to_fit, mixture).claims[:, 0]
         found = shrunk_layers(rows, claims, mixture, CLUSTER_BOLDNESS)
         layers += [replace(layer, weights=support * layer.weights) for layer in found]

@@ -12,10 +12,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import brentq
 
+from ..core.several_variables import log_peak, sliced
 from ..data.checks import Array, effective_weights, listing
 from ..data.times import quote
-from .bandwidth_selection import FLAT, covariance_of
-from .formulas import log_peak, sliced
+from .bandwidth_selection import covariance_of
+from .flats import FLAT
 from kdenb.multivariate.frame import (
     WILD,
     Ends,

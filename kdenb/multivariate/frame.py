@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WILD', 'FARTHEST', 'NEGLIGIBLE', 'Ends', 'FLAT', 'MIRRORED', 'MOST_IMAGES', 'domain_of', 'leaks_of', 'whitened',
            'mirror_images', 'ends_of', 'Frame', 'frame_of', 'log_reflection', 'log_terms', 'log_leaked', 'with_images',
-           'box_of', 'mirrored']
+           'mirrored']
 
 # %% ../../nbs/src/multivariate/frame.ipynb #b7276888
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.cells import box_of
 from ..core.domain import Domain, End
+from ..core.several_variables import log_bumps, whiten
 from ..data.checks import Array
-from .formulas import log_bumps, whiten
 
 # %% ../../nbs/src/multivariate/frame.ipynb #b2f486d2
 def domain_of(low: float, high: float, leaks: Sequence[float] = (0.0, 0.0)) -> Domain:
@@ -166,11 +167,6 @@ def with_images(
             parts[-1][0][:, k] = moved[near]
         z, whose, shares = map(np.concatenate, zip(*parts))
     return z, whose, shares
-
-
-def box_of(z: Array) -> Array:
-    "The lowest and the highest value of each column, with shape (2, d)."
-    return np.array([(column.min(), column.max()) for column in z.T]).T
 
 # %% ../../nbs/src/multivariate/frame.ipynb #342e1ea4
 MIRRORED, MOST_IMAGES = 12.0, 9

@@ -228,7 +228,8 @@ class MultivariateKDE(JointDensity):
     """A kernel density estimate of several variables, with a Gaussian kernel.
 
     - `bandwidth`: the kernel's standard deviation in the data's units, as one number or one for
-      each column (a list or a dict); its covariance matrix; `"scott"`; or `"auto"`, a plug-in rule.
+      each column (a list or a dict); its covariance matrix; `"scott"`; or `"auto"`, a plug-in rule
+      in up to two columns and the best leave-one-out likelihood in more.
       `"auto"` also keeps to the ends of the columns, and leaves about 1/n of the mass past each.
     - `diagonal`: keep the kernel's axes along the columns.
     - `adaptive`: start from that kernel, and give each cluster and patch of the data its own.

@@ -12,10 +12,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammainccinv, ndtri
 
+from ..core.cells import cell_keys
+from ..core.joint_sum import MOST_PRUNED
 from ..core.spread import value_at_share
 from ..data.checks import Array
-from .cells import cell_keys
-from .mixture import MOST_PRUNED, Mixture
+from .mixture import Mixture
 
 # %% ../../nbs/src/multivariate/levels.ipynb #42cb0a44
 def picked_bumps(mixture: Mixture, steps: Array, far: bool) -> tuple[Array, Array]:

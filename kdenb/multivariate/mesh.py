@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.cells import Cells
 from ..core.domain import Domain
 from ..core.spread import FAR_OUT, value_at_share
 from ..data.checks import Array
-from .cells import Cells
 from .frame import leaks_of
 from .mixture import UNSEEN, LayerSum, Mixture
 
@@ -88,7 +88,7 @@ class Mesh(NamedTuple):
 
 def mesh_of(mixture: Mixture, fixed: LayerSum, mass: float) -> Mesh:
     "The mesh around the contour that holds `mass`, in the frame of the `fixed` kernel."
-    cells, frame, care = fixed.lattice.cells, fixed.frame, min(len(mixture.layers), 2)
+    cells, frame, care = fixed.plain.cells, fixed.frame, min(len(mixture.layers), 2)
     kept, reach = cells_to_cover(cells, mass)
     (u, u_borders), (v, v_borders) = (
         nodes_along(low - care * reach, high + care * reach, cells.sizes[kept], care * FINEST)

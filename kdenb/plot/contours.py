@@ -18,13 +18,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..core.cells import box_of
 from ..data.checks import Array, as_weights, collecting_warnings, listing, warn
 from ..data.groups import Chosen, choose_columns, rows_by_group
 from ..data.tables import is_table
 from ..data.times import Variable
 from ..density.adaptive import AdaptiveKDE
 from ..multivariate.columns import Columns, read_rows, usable_rows
-from ..multivariate.frame import Ends, box_of, ends_of
+from ..multivariate.frame import Ends, ends_of
 from ..multivariate.kde import check_masses, check_two_columns
 from ..multivariate.samples import thin
 from ..multivariate.settings import check_inside, read_bounds, write_bounds
