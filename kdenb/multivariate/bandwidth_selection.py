@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ..core.joint_sum import MOST_PRUNED
 from ..core.row_recording import ALWAYS_MERGED, Profile, RowRecording, off_the_piles
 from ..core.several_variables import reference_factor
 from ..core.summarise import pilot_rows
@@ -106,8 +105,6 @@ def choose_kernel(
     covariance, steps = covariance[np.ix_(free, free)], sample.steps[np.ix_(free, free)]
     profiles, narrow = [profiles[j] for j in free], ABRUPT * reference_factor(sample.n, len(free))
     bumps = fixed_bumps(profiles, covariance * narrow**2)
-    ends = find_ends(
-        profiles, bumps, ends_of(bounds, free), sample.n, soft=len(free) <= MOST_PRUNED
-    )
+    ends = find_ends(profiles, bumps, ends_of(bounds, free), sample.n, soft=len(free) <= 2)
     sample = Sample(rows.T[free].T, sample.weights, sample.origin[free], sample.n, steps, ends)
     return by_rule(rule, sample, covariance, diagonal), flat

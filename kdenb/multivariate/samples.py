@@ -37,12 +37,12 @@ def is_tame(z: Array, weights: Array) -> Array:
     return tame
 
 # %% ../../nbs/src/multivariate/samples.ipynb #8ccb7a22
-def thin(z: Array, weights: Array, most: int) -> tuple[Array, Array]:
+def thin(z: Array, weights: Array, most: int, phase: float = 0.5) -> tuple[Array, Array]:
     "The positions of at most `most` whitened rows, and new weights for them with the same total."
     if len(z) <= most:
         return np.arange(len(z)), weights
     order = np.argsort(np.einsum("ij,ij->i", z, z))
-    taken = value_at_share(order, weights[order], (np.arange(most) + 0.5) / most)
+    taken = value_at_share(order, weights[order], (np.arange(most) + phase) / most)
     positions, counts = np.unique(taken, return_counts=True)
     return positions, counts * (weights.sum() / most)
 
