@@ -167,7 +167,7 @@ def weigh(
     weighted_sizes = dict(zip(columns, weights * sizes))
     found = fit_corrections(design, logits, weighted_sizes, folds, search.bar.update)
     weighting = make_weighting(outcomes, weights, folds)
-    return finished(plain, weighting, found, folds.scored), found.logits
+    return finished(plain, weighting, found, folds), found.logits
 
 # %% ../../nbs/src/classify/naive_bayes_cv.ipynb #6310ad2d
 def priors_on_offer(priors: Any, batch: Batch) -> list[Array]:
@@ -239,7 +239,7 @@ class NaiveBayesCV(Classifier):
     - `candidates`: a list of likelihoods for each column to choose from, or a dict of such lists
       by column. An entry may be a grid, such as `{"likelihood": "auto", "factor": [0.5, 1, 2]}`
       for multiples of the bandwidth, or `{"likelihood": "categorical", "alpha": [0.1, 1]}`. The
-      default is `"auto"` at three widths, `"gaussian"`, and three values of `alpha` for text.
+      default is `"auto"` at three widths, and three values of `alpha` for text.
     - `cv`: None to leave one out, a number of folds, or a scikit-learn splitter. A row's copies
       are held out with it, whether they are repeated rows or a whole-number weight.
     - `scoring`: what chooses the candidates and the prior: `"neg_log_loss"`,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .lattice import run_starts
 from .ties import merge_close
 from ..data.checks import Array
 from ..data.columns import MEASURES, Column, in_order, recoded
@@ -36,12 +37,13 @@ def ranked(column: Column, weights: Array) -> Ranked:
         codes, unsorted = column.codes()
         levels = in_order(unsorted)
         cells = np.where(codes < 0, np.nan, recoded(codes, unsorted, levels))
-    present, ranks = ~np.isnan(cells), np.full(len(cells), -1, np.int32)
-    values, inverse = np.unique(cells[present], return_inverse=True)
-    totals = np.bincount(inverse, weights[present])
-    if (merged := merge_close(values, totals)) is not values:
-        values, joined = np.unique(merged, return_inverse=True)
-        inverse, totals = joined[inverse], np.bincount(joined, totals)
-    ranks[present] = inverse
+    ranks, cells = np.full(len(cells), -1, np.int32), np.ascontiguousarray(cells)
+    order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]  # the gaps sort last
+    starts = run_starts(ordered := cells[order])
+    totals = np.add.reduceat(weights[order], starts)
+    merged = merge_close(ordered[starts], totals)
+    kept = run_starts(merged)
+    values, totals = merged[kept], np.add.reduceat(totals, kept)
+    ranks[order] = np.repeat(np.arange(len(kept)), np.diff(starts[kept], append=len(order)))
     shown = values if levels is None else [levels[int(i)] for i in values]
     return Ranked(shown, totals / (totals.sum() or 1), ranks)

@@ -10,7 +10,6 @@ from ..classify.joint.coordinates import Axis
 from ..classify.joint.neighbours import KernelBank
 from ..classify.joint.surface import Surface
 from ..classify.joint.term import JointTerm
-from ..classify.search.basis import Knots
 from ..classify.semi_naive_bayes import SemiNaiveBayes, SemiNaiveBayesState
 from .naive_bayes_cv import search_fields, try_search
 from .schema import estimator, record
@@ -31,4 +30,3 @@ record(
 record("Surface", Surface, "mean scales variances centres heights")
 record("KernelBank", KernelBank, "neighbours fixed ranks relative inverse core fade")
 record("JointAxis", Axis, "knots places flag")
-record("Knots", Knots, "places period")

@@ -40,11 +40,6 @@ record(
     "tallies plan alphas prior weighting results choices best_score",
     search_fields,
 )
-record("Weighting", Weighting, "weights in_block ends least shares mixing corrections means sizes")
-record(
-    "Correction",
-    Correction,
-    "places period values variances",
-    lambda kept: vars(kept.knots) | {"values": kept.values, "variances": kept.variances},
-    lambda places, period, **tables: Correction(Knots(places, period), **tables),
-)
+record("Weighting", Weighting, "weights in_block ends mixing corrections means sizes")
+record("Correction", Correction, "knots values variances")
+record("Knots", Knots, "places period")

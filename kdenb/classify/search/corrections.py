@@ -253,12 +253,14 @@ def fit_corrections(
         models = replace(models, basis=at_rows(models.basis, more))
         found = models.fit(np.pad(found, [(0, 0), (0, 0), (0, n_extra)]), penalty, 2 * RIDGE_STEPS)
 
+    chances, held_out = models.chances(found), models.held_out(found)
+    del models  # its basis is large, and the bands need one of their own
     common, *tables = tabulated(found, n_shared, bases + more)
     mixing, constant = shared.mixing_and_constant(common)
     wide = [band_basis(design.bases[j], e, room, sizes[j]) for j, e in zip(design.bases, extras)]
-    variances, by_column = effect_variances(wide, models.chances(found), truth, dtype), {}
+    variances, by_column = effect_variances(wide, chances, truth, dtype), {}
     for i, (j, basis) in enumerate(design.bases.items()):
         values = tables[i] + tables[len(bases) + i]
         values[:, :-1] += design.shares[i] * constant[:, None]
         by_column[j] = Correction(basis.knots, values, variances[i])
-    return Corrections(mixing, by_column, models.held_out(found))
+    return Corrections(mixing, by_column, held_out)

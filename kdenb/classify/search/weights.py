@@ -15,17 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..families.categorical import CATEGORICAL
-from ..families.likelihood import Batch
 from ..model import Model
 from .basis import read_at
 from .calibration import centre_terms, credibility, fit_weights
-from kdenb.classify.search.comparisons import (
-    MOST_BEHIND_IN_BLOCK,
-    Outcome,
-    centred,
-    limited,
-    stacked,
-)
+from .comparisons import MOST_BEHIND_IN_BLOCK, Outcome, centred, stacked
 from .corrections import Correction, Corrections
 from .folds import Folds
 from ...data.checks import Array
@@ -73,8 +66,6 @@ class Weighting:
     weights: Array
     in_block: Array
     ends: Array
-    least: Array
-    shares: Array
     mixing: Array
     corrections: dict[int, Correction]
     means: Array
@@ -82,11 +73,10 @@ class Weighting:
 
 
 def plain_weighting(weights: Array, n_classes: int) -> Weighting:
-    "These weights, with no limits, corrections or centring."
-    p, shares = len(weights), np.full(n_classes, 1 / n_classes)
-    ends, zeros = np.tile([[-np.inf], [np.inf]], p), np.zeros((p, n_classes))
-    mixing = np.eye(n_classes)
-    return Weighting(weights, np.zeros(p, bool), ends, zeros - np.inf, shares, mixing, {}, zeros)
+    "These weights, with no ends, corrections or centring."
+    p, mixing = len(weights), np.eye(n_classes)
+    ends, means = np.tile([[-np.inf], [np.inf]], p), np.zeros((p, n_classes))
+    return Weighting(weights, np.zeros(p, bool), ends, mixing, {}, means)
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #33a2cb12
 def split_mixing(mixing: Array) -> tuple[float, Array]:
@@ -100,15 +90,14 @@ def split_mixing(mixing: Array) -> tuple[float, Array]:
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #6cdd6bc7
 def make_weighting(outcomes: Sequence[Outcome], weights: Array, folds: Folds) -> Weighting:
-    "The weights and limits by column, with no corrections yet."
+    "The weights and ends by column, with no corrections yet."
     table = folds.scored.table
     kept = plain_weighting(np.zeros(table.n_columns), len(folds.shares))
     weights = weights * stacked(outcomes, "evidence").any(axis=(1, 2))
     starts = np.cumsum([outcome.comparison.size for outcome in outcomes])[:-1]
     for outcome, part in zip(outcomes, np.split(weights, starts)):
         columns = outcome.comparison.columns
-        kept.weights[columns], kept.least[columns] = part, outcome.least
-        kept.in_block[columns] = outcome.comparison.block
+        kept.weights[columns], kept.in_block[columns] = part, outcome.comparison.block
         on_a_line = [
             j for j, won in outcome.chosen() if won.family != CATEGORICAL and not won.cycle
         ]
@@ -116,7 +105,7 @@ def make_weighting(outcomes: Sequence[Outcome], weights: Array, folds: Folds) ->
             x = table.numbers(np.array(on_a_line))
             kept.ends[:, on_a_line] = np.fmin.reduce(x), np.fmax.reduce(x)
     kept.ends[:, ~(kept.ends[0] < kept.ends[1])] = [[-np.inf], [np.inf]]
-    return replace(kept, shares=folds.shares)
+    return kept
 
 # %% ../../../nbs/src/classify/search/weights.ipynb #f32c0b05
 def within(table: Table, ends: Array) -> Table:
@@ -139,7 +128,7 @@ def within(table: Table, ends: Array) -> Table:
 def adjusted(cells: Array, table: Table, weighting: Weighting) -> Array:
     "Weighted and corrected evidence, from log-likelihoods of shape (rows, columns, classes)."
     alone, by_class = ~weighting.in_block, cells.transpose(1, 2, 0).copy()
-    by_class[alone] = limited(centred(by_class[alone], 1), weighting.least[alone], weighting.shares)
+    by_class[alone] = centred(by_class[alone], 1)
     np.maximum(by_class, -MOST_BEHIND_IN_BLOCK, out=by_class)
     terms: Array = (weighting.weights[:, None, None] * weighting.mixing) @ by_class
     for j, correction in weighting.corrections.items():
@@ -205,15 +194,15 @@ class WeightedModel(Model):
 MOST_TERMS = 2 * 10**7
 
 
-def finished(plain: Model, kept: Weighting, found: Corrections, rows: Batch) -> Weighting:
-    "The weighting of a `plain` model with its corrections, centred on the training `rows`."
+def finished(plain: Model, kept: Weighting, found: Corrections, folds: Folds) -> Weighting:
+    "The weighting of a `plain` model with its corrections, centred on the scored rows."
     scale, mixing = split_mixing(found.mixing)
     kept = replace(kept, weights=scale * kept.weights, mixing=mixing, corrections=found.by_column)
     if kept.in_block.all():
         return kept
-    step = 1 + len(rows.codes) * kept.means.size // MOST_TERMS
-    rows = rows.take(np.arange(0, len(rows.codes), step))
+    step = 1 + len(folds.rows) * kept.means.size // MOST_TERMS
+    rows = folds.scored.take(np.arange(0, len(folds.rows), step))
     terms = adjusted(plain.cells(within(rows.table, kept.ends)), rows.table, kept)
-    effects, means = centre_terms(terms, rows.weights)
-    sizes = effect_sizes(effects, rows.weights, kept.shares)
+    terms, means = centre_terms(terms, rows.weights)
+    sizes = effect_sizes(terms, rows.weights, folds.shares)
     return replace(kept, means=means * ~kept.in_block[:, None], sizes=sizes)
