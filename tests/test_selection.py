@@ -248,3 +248,10 @@ def test_a_column_of_rounding_error_is_a_constant():
     expected = NaiveBayesCV().fit(X, y).predict_proba(X)
     for padded in (np.column_stack([X, sums]), np.column_stack([X, sums + 100])):
         assert_allclose(NaiveBayesCV().fit(padded, y).predict_proba(padded), expected, atol=1e-6)
+
+
+def test_copies_do_not_narrow_the_default_kernels():
+    X, y = one_useful_column(600, 0.5, p=3)
+    once, seven = (NaiveBayesCV().fit(np.tile(X, (m, 1)), np.tile(y, m)) for m in (1, 7))
+    assert_allclose(seven.cv_results_["bandwidth"], once.cv_results_["bandwidth"])
+    assert_allclose(seven.predict_proba(X), once.predict_proba(X), atol=1e-6)

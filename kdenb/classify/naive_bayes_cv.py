@@ -31,6 +31,7 @@ from .search.corrections import fit_corrections
 from kdenb.classify.search.folds import (
     Folds,
     Splits,
+    counted_once,
     make_folds,
     read_groups,
     read_splits,
@@ -81,12 +82,13 @@ MOST_NUMBERS, FEATURES_PER_COLUMN = 10**7, 8
 LEAST_SCORED, MOST_SCORED = 300, 50_000
 
 
-def folds_for(training: Training, comparisons: Sequence[Comparison], cv: Any) -> Folds:
+def folds_for(training: Training, comparisons: Sequence[Comparison], settings: Any) -> Folds:
     "Folds that keep copies together, and score as many rows as the comparisons have room for."
     batch, seed = training.batch, training.seed
     columns = [j for comparison in comparisons for j in comparison.columns.tolist()]
     counts = bool(comparisons) and all(comparison.block for comparison in comparisons)
-    folds = make_folds(batch, columns, cv, training.splits, seed, counts)
+    folds = make_folds(batch, columns, settings.cv, training.splits, seed, counts)
+    folds = counted_once(folds) if settings.candidates is None else folds
     width = sum(comparison.size for comparison in comparisons) * max(
         len(batch.classes), FEATURES_PER_COLUMN
     )
@@ -218,12 +220,12 @@ def select(
     batch, scoring = training.batch, settings.scoring
     priors = priors_on_offer(settings.priors, batch)
     comparisons = make_comparisons(settings.candidates, batch)
-    folds = folds_for(training, comparisons, settings.cv)
+    folds = folds_for(training, comparisons, settings)
     search = Search(comparisons, priors[-1 if scoring == "balanced_accuracy" else 0], scoring, bar)
     outcomes = search.run(folds)
     plan, alphas = winning_plan(outcomes, batch.table)
     results = results_table(outcomes, batch.table)
-    state = NaiveBayesCVState(tally(batch, plan), plan, alphas, priors[0], None, results)
+    state = NaiveBayesCVState(tally(folds.whole, plan), plan, alphas, priors[0], None, results)
     if settings.weighting and outcomes:
         weighting, logits = weigh(search, outcomes, folds, state.model)
     else:

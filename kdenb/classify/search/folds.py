@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['N_FOLDS', 'Splits', 'RARE_SHARE', 'GROUP_FOLDS', 'deal', 'effective', 'Folds', 'subsample', 'sampled', 'dealt_folds',
-           'read_groups', 'read_splits', 'restricted', 'split_folds', 'make_folds']
+           'read_groups', 'read_splits', 'restricted', 'split_folds', 'make_folds', 'counted_once']
 
 # %% ../../../nbs/src/classify/search/folds.ipynb #eb6bd159
 from collections.abc import Sequence
@@ -210,3 +210,14 @@ def make_folds(
         raise ValueError(f"cv={cv} needs at least {cv} separate rows, but n_samples={n:.0f}.")
     folds = dealt_folds(batch, distinct, cv).alone(split=True)
     return replace(folds, numbers=folds.numbers % N_FOLDS)
+
+# %% ../../../nbs/src/classify/search/folds.ipynb #d4874cc9
+def counted_once(folds: Folds) -> Folds:
+    "The same folds, in which a set of copies weighs only as much as it tells."
+    if np.isclose(scale := folds.weights.sum() / folds.amounts.sum(), 1, rtol=1e-9):
+        return folds
+    folds = folds if folds.splits else folds.alone(split=False)
+    each = folds.whole.weights, folds.amounts, folds.singles
+    weights, amounts, singles = (np.where(np.isclose(w * scale, 1), 1, w * scale) for w in each)
+    whole = replace(folds.whole, weights=weights)
+    return replace(folds, whole=whole, amounts=amounts, singles=singles)
