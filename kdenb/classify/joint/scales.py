@@ -69,7 +69,7 @@ def first_scales(points: Array, owners: Array, strengths: Array) -> Array:
 # %% ../../../nbs/src/classify/joint/scales.ipynb #ed341259
 N_JUDGED, N_VOTERS = 128, 768
 N_STEPS, FIRST_STEP = 100, 0.4
-SCALE_PENALTY = 10.0
+SCALE_PENALTY = 25.0
 
 
 def learn_scales(voters: Voters, owners: Array, start: Array, rng: np.random.Generator) -> Array:

@@ -81,12 +81,12 @@ class FoldModels:
         start = self.logits + log_shares(self.truth)
         return np.exp(log_softmax(corrected(coefficients.mean(axis=1), self.basis, start)))
 
-    def fit(self, start: Array, penalty: float, steps: int = RIDGE_STEPS) -> Array:
+    def fit(self, start: Array, penalty: float) -> Array:
         "Better coefficients than those at the `start`: (classes, folds, functions)."
         chances = self.chances(start)
         information = (chances * (1 - chances) * self.truth.sum(axis=0)).astype(self.basis.dtype)
         curvature = (information @ np.square(self.basis).T)[:, None] + np.full(start.shape, penalty)
-        return descend(lambda point: self.loss(point, penalty), start, curvature, steps)
+        return descend(lambda point: self.loss(point, penalty), start, curvature, RIDGE_STEPS)
 
 # %% ../../../nbs/src/classify/search/corrections.ipynb #b15a26e1
 PENALTY_STEP = 4.0
@@ -249,9 +249,9 @@ def fit_corrections(
     room, (_, *smooth) = np.sqrt(2 / penalty), tabulated(found, n_shared, bases)
     extras = extras_for(bases, smooth, models.chances(found), truth, room)
     more = [basis._replace(table=extra) for basis, extra in zip(bases, extras)]
-    if n_extra := sum(map(len, extras)):
+    if any(map(len, extras)):
         models = replace(models, basis=at_rows(models.basis, more))
-        found = models.fit(np.pad(found, [(0, 0), (0, 0), (0, n_extra)]), penalty, 2 * RIDGE_STEPS)
+        found, _ = ridge_path(models, tick)
 
     chances, held_out = models.chances(found), models.held_out(found)
     del models  # its basis is large, and the bands need one of their own

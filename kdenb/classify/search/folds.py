@@ -17,6 +17,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 
 from ..families.likelihood import Batch
+from ...core.lattice import run_starts
 from ...core.table_copies import DistinctRows, find_copies
 from ...data.checks import Array, check_count
 from ...data.columns import read_column
@@ -181,15 +182,15 @@ def split_folds(batch: Batch, distinct: DistinctRows, splits: Splits) -> Folds:
         first[test] = number
     rows = np.lexsort((first, of_row[kept]))
     rows = rows[first[rows] >= 0]
-    share = weights / distinct.weights[of_row[kept]]
-    observations = (share * distinct.observations[of_row[kept]])[rows]
     numbers = np.unique(first[rows], return_inverse=True)[1]
     if not numbers.any():  # one test set, but the later steps need folds
         numbers = np.arange(len(rows))
-    whole = batch.take(index[kept], weights)
-    positions = distinct.first[of_row[kept][rows]]
-    amounts, singles = weights[rows], weights[rows] / observations
-    return Folds(whole, rows, amounts, singles, observations, numbers % N_FOLDS, positions, splits)
+    sets = of_row[kept][rows]
+    starts = run_starts(sets * len(rows) + numbers)
+    amounts, sets = np.add.reduceat(weights[rows], starts), sets[starts]
+    one, numbers = (distinct.weights / distinct.observations)[sets], numbers[starts] % N_FOLDS
+    whole, positions = batch.take(index[kept], weights), distinct.first[sets]
+    return Folds(whole, rows[starts], amounts, one, amounts / one, numbers, positions, splits)
 
 # %% ../../../nbs/src/classify/search/folds.ipynb #3609019e
 def make_folds(
