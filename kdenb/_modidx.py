@@ -1360,6 +1360,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'kdenb.core.lattice.read_by_spline': ('lattice.html#read_by_spline', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.run_starts': ('lattice.html#run_starts', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.share_out': ('lattice.html#share_out', 'kdenb/core/lattice.py'),
+                                    'kdenb.core.lattice.shared_along': ('lattice.html#shared_along', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.spline_shares': ('lattice.html#spline_shares', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.spline_taps': ('lattice.html#spline_taps', 'kdenb/core/lattice.py'),
                                     'kdenb.core.lattice.unpack': ('lattice.html#unpack', 'kdenb/core/lattice.py')},
