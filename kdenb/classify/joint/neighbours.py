@@ -105,7 +105,7 @@ class KernelBank:
     ranks: tuple[int, ...] = (16, 64)
     relative: float = 0.2
     inverse: float = 0.3
-    core: float = 0.03
+    core: float = 1e-4
     fade: float = 0.1
 
     @property

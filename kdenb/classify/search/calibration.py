@@ -56,7 +56,7 @@ def log_shares(truth: Array) -> Array:
 
 
 def weights_loss(
-    weights: Array, evidence: Array, truth: Array, towards: Any, strength: float
+    weights: Array, evidence: Array, truth: Array, towards: Any, strength: Any
 ) -> tuple[float, Array]:
     "The penalised loss of some weights, and its gradient."
     scores = log_shares(truth) + np.tensordot(weights, evidence, 1)
@@ -68,7 +68,9 @@ def weights_loss(
 TYPICAL_CURVATURE, WEIGHT_STEPS = 0.2, 60
 
 
-def fit_weights(evidence: Array, truth: Array, towards: float | Array, strength: float) -> Array:
+def fit_weights(
+    evidence: Array, truth: Array, towards: float | Array, strength: float | Array
+) -> Array:
     "Weights for `evidence`, (columns, classes, rows), that are pulled `towards` a value."
     (n_columns, n_classes, _), evidence = evidence.shape, np.ascontiguousarray(evidence)
     squares = np.einsum("jkn,jkn,n->j", evidence, evidence, truth.sum(axis=0)) / n_classes
