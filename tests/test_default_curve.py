@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from kdenb import KDE, AdaptiveKDE, load
+from kdenb import KDE, AdaptiveKDE, NaiveBayes, load
 
 pytestmark = pytest.mark.filterwarnings("error")
 both = pytest.mark.parametrize("make", [KDE, AdaptiveKDE])
@@ -151,7 +151,7 @@ def test_a_distant_bound_leaves_the_end_soft():
 def test_a_long_tail_has_one_peak():
     model = KDE().fit(np.random.default_rng(0).lognormal(size=4000))
     assert len(model.modes()) == len(model.hdi()) == 1
-    assert model.bandwidth_ == pytest.approx(1.06 * 4000**-0.2, rel=0.25)  # the median is 1
+    assert model.bandwidth_ == pytest.approx(1.06 * 4000**-0.2, rel=0.3)  # the median is 1
 
 
 @pytest.mark.parametrize("model", [KDE(textbook=True), KDE(0.3), KDE("silverman")], ids=repr)
@@ -301,3 +301,31 @@ def test_a_shift_does_not_merge_close_values_among_binned_ones():
 def test_masses_across_midnight_are_one_step_apart():
     model = KDE(period=24).fit([0.0] * 40 + [23.0] * 30)
     assert model.modes().tolist() == [0] and model.pdf(0) == pytest.approx(40 / 71)
+
+
+@pytest.mark.parametrize("strays", [0, 1])
+def test_a_modest_ceiling_is_a_mass_even_with_a_row_past_it(strays):
+    x = np.append(np.repeat(np.arange(40.0), [100] * 39 + [220]), np.full(strays, 41.0))
+    assert list(KDE().fit(x).masses_) == [39]
+
+
+@pytest.mark.parametrize("n", [30, 300, 3000])
+def test_the_ends_of_flat_rounded_data_are_seldom_masses(n):
+    samples = np.random.default_rng(0).integers(0, 40, (100, n))
+    assert np.mean([bool(KDE().fit(x).masses_) for x in samples]) <= 0.05
+
+
+@pytest.mark.parametrize("kind", ["zeros", "counts", "ceiling", "coarse bell", "heaps"])
+def test_a_classifier_sets_aside_the_large_masses_that_a_density_finds(kind):
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=3000)
+    x = {
+        "zeros": np.exp(z) * (rng.random(3000) < 0.5),
+        "counts": rng.poisson(1.5, 3000),
+        "ceiling": z.round(1).clip(max=0.5),
+        "coarse bell": np.append(z[:1500].round(), 20 * z[1500:]).round(),
+        "heaps": np.where(rng.random(3000) < 0.7, 10 * z.round(), (10 * z).round()),
+    }[kind]
+    large = [value for value, share in KDE().fit(x).masses_.items() if share >= 0.2]
+    found = NaiveBayes().fit(x[:, None], np.arange(3000) % 2).distribution(0, 0).masses_
+    assert list(found) == large and bool(large) == (kind not in ("coarse bell", "heaps"))

@@ -117,6 +117,7 @@ class KernelSum:
     bandwidth: float
     kernel: Kernel = GAUSSIAN
     fineness: int = FINENESS
+    tile_size: int = TILE_SIZE
     _tiles: dict[float, "Tile"] = field(default_factory=dict, init=False, repr=False)
 
     def logpdf(self, points: Array) -> Array:
@@ -196,8 +197,8 @@ def worth_tabulating(bumps: KernelSum, numbers: Array) -> tuple[Array, Array, Ar
     "For each numbered tile: whether it should have a table, and its first and last node."
     step, middle = bumps.bandwidth / bumps.fineness, bumps.nodes[len(bumps.nodes) // 2]
     with np.errstate(over="ignore"):
-        centres = middle + np.append(numbers, 0) * (TILE_SIZE * step)
-    half = (TILE_SIZE / 2 + 4) * step + bumps.reach
+        centres = middle + np.append(numbers, 0) * (bumps.tile_size * step)
+    half = (bumps.tile_size / 2 + 4) * step + bumps.reach
     first, last = np.searchsorted(bumps.nodes, [centres - half, centres + half])
     weight = bumps.cumulative[last] - bumps.cumulative[first]
     crowded = (last - first > CROWD) & (weight > FAIR_SHARE * weight[-1])
@@ -229,7 +230,7 @@ def look_up(bumps: KernelSum, points: Array, table: str) -> Array:
         return result
     step = bumps.bandwidth / bumps.fineness
     with np.errstate(over="ignore"):
-        numbers = np.rint((points - bumps.nodes[len(bumps.nodes) // 2]) / (TILE_SIZE * step))
+        numbers = np.rint((points - bumps.nodes[len(bumps.nodes) // 2]) / (bumps.tile_size * step))
     for tile, rows in tiles_for(bumps, numbers):
         values = getattr(tile, table)
         position = (points[rows] - tile.origin) / step

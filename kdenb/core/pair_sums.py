@@ -175,7 +175,7 @@ class Pairs:
         units: tuple[float, float] | None = None,
     ) -> None:
         self.ends, self.periodic, self.n = (low, high), periodic, float(weights.sum())
-        self.median, self.scale = units or median_and_scale(values, weights)
+        self.median, self.scale = map(float, units or median_and_scale(values, weights))
         z, (start, stop) = self.standard(values), self.standard(np.array(self.ends), np.inf)
         self._z, self._shares, self._near_ends = z, weights / self.n, list[tuple[Array, Array]]()
         self._lags = LagTables(with_images(z, self._shares, start, stop, periodic))

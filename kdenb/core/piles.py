@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PILE_ROWS', 'PILE_SHARE', 'END_SHARE', 'ROWS_PER_VALUE', 'CLEAR_PEAK', 'FEWEST_GAPS', 'fewest_in_pile', 'in_steps',
-           'level_on_grid', 'alone', 'find_piles', 'find_masses', 'heap_spacing']
+           'level_on_grid', 'alone', 'endmost', 'find_piles', 'find_masses', 'heap_spacing']
 
 # %% ../../nbs/src/core/piles.ipynb #969ac3ae
 import numpy as np
@@ -52,11 +52,17 @@ def alone(values: Array, excess: Array, towers: tuple[Array, ...], scales: Array
     companions = np.vecdot(ramp(sizes, 1 / 8, 3 / 8), ramp(distances, 2.25, 0.75)) - 1
     return ramp(companions, 2.5, 0.5)
 
+# %% ../../nbs/src/core/piles.ipynb #b280a85a
+def endmost(counts: Array) -> Array:
+    "From 0 to 1, how nearly each value is the first or the last."
+    below = counts.cumsum(axis=1)
+    return ramp(np.minimum(below - counts, below[:, -1:] - below) / counts, 0.04, 0.01)
+
 # %% ../../nbs/src/core/piles.ipynb #4dc0034a
 END_SHARE = 0.1
 
 
-@np.errstate(over="ignore", invalid="ignore")
+@np.errstate(all="ignore")
 def find_piles(
     values: Array, counts: Array, exact: Array, steps: Array, periodic: bool = False
 ) -> tuple[Array, Array]:
@@ -67,8 +73,7 @@ def find_piles(
     gaps = np.diff(values, prepend=-np.inf, append=np.inf) / scales
     gaps[gaps == 0] = np.inf  # padding is no neighbour
     level = np.minimum(level, level ** ramp(np.minimum(gaps[:, 1:], gaps[:, :-1]), 3, 1))
-    at_end = ((values == values[:, :1]) | (values == values[:, -1:])) & (not periodic)
-    at_end &= exact >= PILE_ROWS
+    at_end = endmost(counts) * ramp(exact, PILE_ROWS / 2, PILE_ROWS) * (not periodic)
     evidence = np.where(exact > 0, towering(counts, level, least, at_end), 0)
     if len((towers := evidence.nonzero())[0]):
         evidence[towers] *= alone(values, counts - level, towers, scales)
@@ -76,8 +81,10 @@ def find_piles(
         level if np.array_equal(exact, counts) else np.minimum(level, 1)
     )  # a node's weight is no tie
     weights = counts * (left / counts) ** evidence
-    large = exact >= np.maximum(END_SHARE * counts.sum(axis=1, keepdims=True), least)
-    return np.maximum(evidence, at_end & large), weights
+    large = exact >= np.maximum(
+        END_SHARE * counts.sum(axis=1, keepdims=True), least.clip(PILE_ROWS)
+    )
+    return np.maximum(evidence, at_end * large), weights
 
 # %% ../../nbs/src/core/piles.ipynb #ef18e877
 ROWS_PER_VALUE = 8

@@ -94,7 +94,8 @@ def skew_and_tails(quantiles: Array) -> tuple[Array, Array]:
 # %% ../../nbs/07_real_data.ipynb #06fc075f
 def bend_for(skew: Array, tails: Array) -> Array:
     "The least bend that explains both the skew and the tails."
-    bend: Array = np.maximum(np.arccosh(1 + np.maximum(tails, 0)), np.arctanh(np.abs(skew)))
+    for_skew = np.arctanh(np.sqrt(np.abs(skew) / (2 - np.abs(skew))))
+    bend: Array = np.maximum(np.arccosh(1 + np.maximum(tails, 0)), for_skew)
     return bend
 
 
