@@ -126,7 +126,7 @@ class KernelBank:
         return weights
 
 # %% ../../../nbs/src/classify/joint/neighbours.ipynb #cfbada53
-PSEUDO_COUNT = 0.1
+PSEUDO_COUNT = 0.05
 
 
 @dataclass(frozen=True, eq=False)

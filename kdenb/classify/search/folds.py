@@ -23,7 +23,7 @@ from ...data.checks import Array, check_count
 from ...data.columns import read_column
 
 # %% ../../../nbs/src/classify/search/folds.ipynb #135f70f9
-N_FOLDS = 4
+N_FOLDS = 6
 
 
 def deal(observations: Array, n_folds: int) -> tuple[Array, Array, Array]:
