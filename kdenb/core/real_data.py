@@ -101,7 +101,7 @@ def bend_for(skew: Array, tails: Array) -> Array:
 
 def centre_and_scale(quantiles: Array, bend: Array, tilt: Array) -> tuple[Array, Array]:
     "Those of the stretch that has this `bend` and `tilt` across five `quantiles`."
-    reach = (quantiles[3] - quantiles[1]) / (2 * np.sinh(bend))  # τ cosh b
+    reach = (quantiles[4] - quantiles[0]) / (2 * np.sinh(2 * bend))  # τ cosh b
     return quantiles[2] - tilt * reach, reach * np.sqrt(np.maximum(1 - tilt**2, 0))
 
 # %% ../../nbs/07_real_data.ipynb #3b6fa07b

@@ -84,7 +84,8 @@ def stretch_for(
 ) -> tuple[Transform, Array]:
     "The asinh for each column's five `quantiles`, from `n` rows recorded to `step`, and its bend."
     quantiles = quantiles / 2  # so that no difference overflows
-    skew, tails = beyond_chance(np.nan_to_num(skew_and_tails(quantiles)), n)
+    skew, tails = np.nan_to_num(skew_and_tails(quantiles))
+    skew, tails = np.tanh(beyond_chance(np.arctanh(skew), n)), beyond_chance(tails, n)
     bend = np.minimum(np.hypot(bend_for(skew, tails), extra_bend), MOST_BEND)
     tilt, bend = np.clip(skew / np.tanh(bend), -1, 1), strength * bend
     centre, scale = centre_and_scale(quantiles, bend, tilt)
@@ -94,7 +95,7 @@ def stretch_for(
     ), bend
 
 # %% ../../nbs/src/core/transform.ipynb #eea850d0
-WINDOWS = ndtr(FIVE_SCORES + np.linspace(-0.7, 0.7, 9)[:, None])  # each reaches its neighbours
+WINDOWS = ndtr(FIVE_SCORES + np.linspace(-1, 1, 9)[:, None] / 3)  # each meets the next
 SLIGHT_BEND = 0.01  # the bumps would then differ in width by a few per cent across the data
 
 
