@@ -42,7 +42,7 @@ def descend(loss: Loss, start: Array, curvature: Array, steps: int, bounds: Any 
         value, slopes = loss((point * unit).reshape(start.shape))
         return value, slopes.ravel() * unit
 
-    options: Any = {"maxiter": steps, "ftol": 1e-7}
+    options: Any = {"maxiter": steps, "ftol": 1e-12}
     found = minimize(
         in_units, start.ravel() / unit, (), "L-BFGS-B", True, bounds=bounds, options=options
     )
