@@ -16,7 +16,7 @@ from saved_models import FOLDER, MAKERS, answers, example
 from sklearn.model_selection import GroupKFold, RepeatedStratifiedKFold
 from test_naive_bayes import COUNTS, NUMERIC, blobs
 
-from kdenb import KDE, AdaptiveKDE, NaiveBayes, NaiveBayesCV, load
+from kdenb import KDE, AdaptiveKDE, MultivariateKDE, NaiveBayes, NaiveBayesCV, load
 from kdenb.persist.container import read_file, write_file
 
 ONE_OF_EACH = [
@@ -196,3 +196,11 @@ def test_pandas_values_are_saved(path):
     model.save(path)
     assert np.array_equal(load(path).predict_proba(X), model.predict_proba(X))
     assert load(path).classes_.tolist() == model.classes_.tolist()
+
+
+def test_a_tabulated_joint_density_reads_its_table_as_the_release_did():
+    X = np.random.default_rng(0).gamma(3, size=(3000, 2))
+    found = MultivariateKDE(0.3).fit(X).logpdf([[1, 1], [3, 2], [6, 5]])
+    assert_allclose(
+        found, [-3.5948094140729183, -2.8427932194406482, -5.276535416191279], rtol=1e-9
+    )

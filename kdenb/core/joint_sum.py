@@ -51,6 +51,7 @@ def tile_table(z: Array, weights: Array, middle: Array, rough: bool = False) -> 
     if not np.array_equal(box := box_of(z), box.clip(*window)):
         inside = ((z >= window[0]) & (z <= window[1])).all(axis=1)
         z, weights, box = z.T.compress(inside, axis=1).T, weights[inside], box.clip(*window)
+    box[0] = STEP * np.floor(box[0] / STEP)  # nodes are whole steps from the origin
     nodes = np.zeros(((box[1] - box[0]) / STEP).astype(int) + 5)
     for part in blocks(len(z), 4):
         places = (z[part] - box[0]).T / STEP + 1

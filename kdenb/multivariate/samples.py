@@ -14,13 +14,13 @@ from ..data.checks import Array
 from .frame import WILD
 
 # %% ../../nbs/src/multivariate/samples.ipynb #57caeaff
-COMPACT = 120
+COMPACT = 200
 
 
 def middle_of(rows: Array, widths: Array) -> Array:
     "A point among the rows, whatever their weights and order. `widths` are the bandwidths."
     low, high = box_of(rows)
-    middle: Array = (low + high) / 2
+    middle: Array = np.array([x.mean() for x in rows.T])
     for j in np.flatnonzero(high - low > COMPACT * widths):
         middle[j] = np.partition(rows[:, j], len(rows) // 2)[len(rows) // 2]
     return middle
