@@ -329,3 +329,9 @@ def test_a_classifier_sets_aside_the_large_masses_that_a_density_finds(kind):
     large = [value for value, share in KDE().fit(x).masses_.items() if share >= 0.2]
     found = NaiveBayes().fit(x[:, None], np.arange(3000) % 2).distribution(0, 0).masses_
     assert list(found) == large and bool(large) == (kind not in ("coarse bell", "heaps"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shifting_whole_numbers_away_from_zero_keeps_the_bandwidth(seed):
+    x = np.floor(40 * np.random.default_rng(seed).beta(1, 1.5, 1500))
+    assert KDE().fit(x + 100).bandwidth_ == pytest.approx(KDE().fit(x).bandwidth_, rel=1e-6)

@@ -89,5 +89,6 @@ def noise_floor(pairs: Pairs, narrowest: float, tied: float) -> NoiseFloor:
     height = np.average(logs - errors * in_drop[0] / 2, weights=on_floor / g)
     length = ramp(on_floor.sum() / PER_OCTAVE, SHORT_FLOOR, LONG_FLOOR)
     end_of_drop = g[0] * 2 ** ((in_drop.sum() - 0.5) / PER_OCTAVE) * in_drop[0]
-    copies = np.exp(np.clip(height, 0, np.log(tied)) * length * ties)
+    floor = np.clip(height, 0, np.log(tied)) * length * ties
+    copies = np.exp(floor * ramp(floor, 0, 2 * np.log(FEWEST_COPIES)))  # a very low floor is noise
     return NoiseFloor(float(copies), float(STEP_PER_PILOT * end_of_drop))

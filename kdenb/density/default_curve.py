@@ -99,15 +99,14 @@ def rows_end(
 
 def axis_and_width(settings: KDESettings, recording: Recording) -> tuple[Transform, float]:
     "The axis and the `'auto'` width on it, whatever kind of domain the settings give."
-    summary = recording.summary
     if settings.period:
         return PLAIN, auto_width(recording)
-    ends = Domain(*rows_end(summary, summary.low, summary.high, recording.gap, settings))
-    return (
-        (LOG, auto_width(recording, LOG, ends))
-        if settings.transform
-        else choose_axis(recording, ends)
-    )
+    summary, half = recording.summary, recording.gap / 2
+    if settings.transform:
+        ends = rows_end(summary, summary.low, summary.high, recording.gap, settings)
+        return LOG, auto_width(recording, LOG, Domain(*ends))
+    ends = np.clip([summary.low - half, summary.high + half], *settings.bounds)
+    return choose_axis(recording, Domain(*ends))
 
 # %% ../../nbs/src/density/default_curve.ipynb #4da15752
 def apply_setting(

@@ -36,7 +36,7 @@ def middle_mean(values: Array, sizes: Array) -> Array:
     )
 
 # %% ../../../nbs/src/classify/families/axes.ipynb #6cfab29d
-EXTRA_BEND = 1.0
+EXTRA_BEND = 0.85
 
 
 @np.errstate(all="ignore")
