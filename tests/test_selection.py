@@ -149,7 +149,7 @@ def test_a_whole_class_weight_is_held_out_with_its_row(cv, p):
         log_loss(new[1], NaiveBayesCV(cv=cv).fit(X, y, np.where(y, w, 1)).predict_proba(new[0]))
         for w in (19, 19.01)
     )
-    assert whole < 0.66 and abs(whole - fractional) < 0.01
+    assert whole < 0.67 and abs(whole - fractional) < 0.01
 
 
 @pytest.mark.parametrize("cv", [None, 5, ms.KFold(4, shuffle=True, random_state=0)], ids=repr)

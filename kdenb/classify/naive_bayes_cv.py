@@ -241,7 +241,7 @@ class NaiveBayesCV(Classifier):
     - `candidates`: a list of likelihoods for each column to choose from, or a dict of such lists
       by column. An entry may be a grid, such as `{"likelihood": "auto", "factor": [0.5, 1, 2]}`
       for multiples of the bandwidth, or `{"likelihood": "categorical", "alpha": [0.1, 1]}`. The
-      default is `"auto"` at three widths, and three values of `alpha` for text.
+      default is `"auto"` at three widths, `"gaussian"`, and three values of `alpha` for text.
     - `cv`: None to leave one out, a number of folds, or a scikit-learn splitter. A row's copies
       are held out with it, whether they are repeated rows or a whole-number weight.
     - `scoring`: what chooses the candidates and the prior: `"neg_log_loss"`,

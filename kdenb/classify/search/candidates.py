@@ -43,6 +43,7 @@ class Candidate(NamedTuple):
 # %% ../../../nbs/src/classify/search/candidates.ipynb #a77f798f
 DEFAULTS = (
     {"likelihood": "auto", "factor": (1, 2, 4)},
+    "gaussian",
     {"likelihood": "categorical", "alpha": (1, 0.2, 5)},
 )
 SILVERMAN = KDESettings("silverman")
