@@ -1411,7 +1411,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'kdenb.core.pair_sums.with_images': ( 'src/core/pair_sums.html#with_images',
                                                                             'kdenb/core/pair_sums.py')},
             'kdenb.core.piles': { 'kdenb.core.piles.alone': ('src/core/piles.html#alone', 'kdenb/core/piles.py'),
-                                  'kdenb.core.piles.endmost': ('src/core/piles.html#endmost', 'kdenb/core/piles.py'),
+                                  'kdenb.core.piles.end_evidence': ('src/core/piles.html#end_evidence', 'kdenb/core/piles.py'),
                                   'kdenb.core.piles.fewest_in_pile': ('src/core/piles.html#fewest_in_pile', 'kdenb/core/piles.py'),
                                   'kdenb.core.piles.find_masses': ('src/core/piles.html#find_masses', 'kdenb/core/piles.py'),
                                   'kdenb.core.piles.find_piles': ('src/core/piles.html#find_piles', 'kdenb/core/piles.py'),

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PILE_ROWS', 'PILE_SHARE', 'STRAY_SHARE', 'END_SHARE', 'ROWS_PER_VALUE', 'CLEAR_PEAK', 'FEWEST_GAPS', 'fewest_in_pile',
-           'in_steps', 'level_on_grid', 'alone', 'endmost', 'find_piles', 'find_masses', 'heap_spacing']
+           'in_steps', 'level_on_grid', 'alone', 'end_evidence', 'find_piles', 'find_masses', 'heap_spacing']
 
 # %% ../../nbs/src/core/piles.ipynb #969ac3ae
 import numpy as np
@@ -53,19 +53,19 @@ def alone(values: Array, excess: Array, towers: tuple[Array, ...], scales: Array
     return ramp(companions, 2.5, 0.5)
 
 # %% ../../nbs/src/core/piles.ipynb #b280a85a
-STRAY_SHARE = 0.05
+STRAY_SHARE, END_SHARE = 0.05, 0.1
 
 
-def endmost(counts: Array) -> Array:
-    "From 0 to 1, how nearly each value is the first or the last."
+@np.errstate(all="ignore")
+def end_evidence(counts: Array, exact: Array, least: Array) -> tuple[Array, Array]:
+    "From 0 to 1, how nearly each value is a repeated end. Also a mask of the large last values."
     below = counts.cumsum(axis=1)
     beyond = np.minimum(below - counts, below[:, -1:] - below)
-    return ramp((beyond - 1) / counts, STRAY_SHARE, 0)
+    at_end = ramp((beyond - 1) / counts, STRAY_SHARE, 0) * ramp(exact, PILE_ROWS / 2, PILE_ROWS)
+    large = exact >= np.maximum(END_SHARE * below[:, -1:], np.maximum(least, PILE_ROWS))
+    return at_end, large & (beyond < 1e-6 * counts)
 
 # %% ../../nbs/src/core/piles.ipynb #4dc0034a
-END_SHARE = 0.1
-
-
 @np.errstate(all="ignore")
 def find_piles(
     values: Array, counts: Array, exact: Array, steps: Array, periodic: bool = False
@@ -77,7 +77,7 @@ def find_piles(
     gaps = np.diff(values, prepend=-np.inf, append=np.inf) / scales
     gaps[gaps == 0] = np.inf  # padding is no neighbour
     level = np.minimum(level, level ** ramp(np.minimum(gaps[:, 1:], gaps[:, :-1]), 3, 1))
-    at_end = endmost(counts) * ramp(exact, PILE_ROWS / 2, PILE_ROWS) * (not periodic)
+    at_end, large = end_evidence(counts, exact, least) if not periodic else (0, 0)
     evidence = np.where(exact > 0, towering(counts, level, least, at_end), 0)
     if len((towers := evidence.nonzero())[0]):
         evidence[towers] *= alone(values, counts - level, towers, scales)
@@ -85,10 +85,7 @@ def find_piles(
         level if np.array_equal(exact, counts) else np.minimum(level, 1)
     )  # a node's weight is no tie
     weights = counts * (left / counts) ** evidence
-    large = exact >= np.maximum(
-        END_SHARE * counts.sum(axis=1, keepdims=True), least.clip(PILE_ROWS)
-    )
-    return np.maximum(evidence, at_end * large), weights
+    return np.maximum(evidence, large), weights
 
 # %% ../../nbs/src/core/piles.ipynb #ef18e877
 ROWS_PER_VALUE = 8

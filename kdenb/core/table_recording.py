@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .piles import find_masses, find_piles, heap_spacing
+from .piles import end_evidence, fewest_in_pile, find_masses, find_piles, heap_spacing
 from .samples import Samples, pool, windows
 from .spread import Spread
 from kdenb.core.ties import (
@@ -55,6 +55,9 @@ def large_masses(values: Array, counts: Array, steps: Array, n: Array) -> Array:
     two_valued = (np.count_nonzero(counts, axis=1) <= 2) & (counts.sum(axis=1) > n)
     large = counts >= MASS_SHARE * n[:, None]
     if len(j := np.flatnonzero(large.any(axis=1) & ~two_valued)):
+        sure = end_evidence(counts[j], counts[j], fewest_in_pile(counts[j], n[j])[:, None])[1]
+        j = j[(large[j] & ~sure).any(axis=1)]  # most are floors, which need no closer look
+    if len(j):
         piles = find_piles(values[j], counts[j], counts[j], steps[j])[0] >= 0.5
         large[j] &= find_masses(values[j], counts[j], piles)
     return np.where(two_valued[:, None], counts > 0, large)

@@ -76,8 +76,8 @@ def warn_of_flat(
     if len(fixed := np.flatnonzero(flat.errors)):
         errors, gain = flat.errors[fixed], -np.log(np.sqrt(2 * np.pi) * flat.errors[fixed]).sum()
         said.append(
-            f"To have a density, {listing(labels[j] for j in fixed)} "
-            f"must be given normal errors, here of size {listing(float(f'{e:.3g}') for e in errors)}. "
+            f"For a density, {listing(labels[j] for j in fixed)} must be given normal errors, "
+            f"here of size {listing(float(f'{e:.3g}') for e in errors)}. "
             f"The log-density of a row is that of its other columns, plus {gain:.4f}."
         )
     if said:

@@ -44,7 +44,8 @@ def choose_axes(quantiles: Array, sizes: Array, ties: Ties, ends: Array) -> Tran
     "Each column's axis, from its classes' `quantiles` at the `FIVE_LEVELS`, (5, K, p)."
     median, scores = middle_mean(quantiles[2], sizes), FIVE_SCORES[[0, 1, 3, 4], None, None]
     reaches = np.hypot(quantiles[[0, 1, 3, 4]] - quantiles[2], scores * (quantiles[2] - median))
-    a, b, c, d = (middle_mean(np.minimum(each, 1e307), sizes) for each in reaches)
+    side_by_side = np.hstack(list(np.minimum(reaches, 1e307)))
+    a, b, c, d = middle_mean(side_by_side, np.tile(sizes, 4)).reshape(4, -1)
     five = median + np.array([-a, -b, 0 * a, c, d])
     axis = stretch_for(five, sizes.sum(axis=0), ties.steps, extra_bend=EXTRA_BEND)[0]
     spans = np.maximum(a, d), np.abs(ends - median).max(axis=0), spare_scale(median)
