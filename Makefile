@@ -27,6 +27,7 @@ outputs: export ## Run notebooks and store their outputs: all, or NB=path
 	$(BIN)/nbdev-test --save $(NB)
 	$(BIN)/python scripts/tidy_outputs.py
 	$(BIN)/nbdev-clean
+	$(BIN)/python scripts/make_sheets.py  # a sheet keeps no outputs
 
 problems: $(VENV)/dev.stamp ## Write the problem sheets from solutions/
 	$(BIN)/ruff format -q solutions
